@@ -18,8 +18,8 @@ notebooks: site
 
 code:
 	$(TIMED) lint lint-workflows
-	$(TIMED) test ARGS="-n 0 --ignore-glob='*/test_browser*.py'"
+	$(TIMED) test ARGS="-n 0 --ignore=tests/browser"
 	$(TIMED) bench ARGS=--tiny
 
 browser: site
-	$(TIMED) test ARGS="-n 0 $(wildcard tests/test_browser*.py)"
+	$(TIMED) test ARGS="-n 0 tests/browser"

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from jaxprimer import hardware
-from jaxprimer.lab.results import Measurement
-from jaxprimer.lab.sampling import Function, Stopwatch
+from jaxprimer.lab.measure.stopwatch import Function, Stopwatch
+from jaxprimer.lab.records import Measurement
 
 ROUNDS = 7
 TURN = 0.2  # seconds; a turn is always at least one call

@@ -5,7 +5,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from jaxprimer.book.source import read_lecture
+from jaxprimer.book.source.parsing import read_lecture
 from jaxprimer.errors import BookError
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -11,9 +11,9 @@ import numpy as np
 from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare, peak_memory
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.results import Measurement
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.records import Measurement
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 T = 300
 REFERENCES = Path(__file__).parents[2] / "tests" / "data"

@@ -19,8 +19,8 @@ from benchmarks.fitting import nist, with_scipy
 from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 LOOP, BY_HAND = "SciPy", "NumPy, batched, with a Jacobian by hand"
 SIMPLE, JAX = "JAX, simple_fit", "JAX"

@@ -16,9 +16,9 @@ from benchmarks.lectures import load
 from benchmarks.race import race
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import peak_memory
-from jaxprimer.lab.results import Measurement
-from jaxprimer.lab.sampling import Function
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.measure.stopwatch import Function
+from jaxprimer.lab.records import Measurement
+from jaxprimer.lab.show.views import median_and_iqr
 
 SMALL, MEDIUM, LARGE = "100 × 25", "100 × 150", "1000 × 150"
 MODELS: dict[str, dict[str, float]] = {

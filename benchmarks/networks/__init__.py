@@ -7,8 +7,8 @@ import jax
 from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 DIGITS = Path(__file__).parents[2] / "lectures/data/networks-digits.csv.gz"
 

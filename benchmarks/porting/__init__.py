@@ -13,8 +13,8 @@ import numpy as np
 from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 SCRIPT, BY_HAND = "The script", "NumPy, gradient by hand"
 PORT, IN_LOGS, CHECKED = "JAX, scipy_bfgs", "JAX, scipy_bfgs, in logs", "JAX, estimate, in logs"

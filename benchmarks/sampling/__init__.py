@@ -12,7 +12,7 @@ from benchmarks.report import Target, judge, print_heading, print_table
 from benchmarks.sampling import with_numpyro
 from benchmarks.sampling.cases import Array, Case, eight_schools, others, regression
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
+from jaxprimer.lab.words import format_time
 
 CHAINS, DRAWS, WARMUP = 16, 1000, 500
 OURS = "Lecture"

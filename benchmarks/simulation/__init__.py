@@ -11,8 +11,8 @@ from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from benchmarks.simulation import error_control, with_diffrax, with_numba
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 LOOP, STACKED = "SciPy, a loop", "SciPy, one large system"
 PLAIN, VECTORISED, JAX = "Numba, plain", "Numba, vectorised", "JAX, rk4"

@@ -12,8 +12,8 @@ import numpy as np
 from benchmarks.report import print_heading, print_table
 from benchmarks.simulation import with_diffrax
 from jaxprimer import compare
-from jaxprimer.lab.display import format_time
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
+from jaxprimer.lab.words import format_time
 
 RK4, DIFFRAX = "rk4, 32 steps a day", "Diffrax, adaptive Tsit5"
 MATCHED_RTOL = 1e-5  # the loosest power of ten that meets the benchmark's accuracy

@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare
-from jaxprimer.lab.ratios import CONFIDENCE, ratio, standing
+from jaxprimer.lab.check.ratios import CONFIDENCE, ratio, standing
 
 TRIALS = 100
 KNOWN = 1.3

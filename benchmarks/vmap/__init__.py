@@ -6,7 +6,7 @@ import numpy as np
 from benchmarks.lectures import load
 from benchmarks.report import Target, judge, print_heading, print_table
 from jaxprimer import compare, peak_memory
-from jaxprimer.lab.views import median_and_iqr
+from jaxprimer.lab.show.views import median_and_iqr
 
 SIZE = 10_000
 NUMBA, INSIDE, BATCHED = "Numba", "vmap, maximum inside", "lax.map in batches"

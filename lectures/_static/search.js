@@ -1,4 +1,4 @@
-/* Search by section, best match first. jaxprimer.book.search writes SECTIONS.
+/* Search by section, best match first. jaxprimer.book.site.search writes SECTIONS.
 
    Sphinx's own search lists whole pages, and fetches each one for its excerpt, which a browser
    forbids on disk. We keep its form and its stemmer, and rank with MiniSearch. */

@@ -1,10 +1,13 @@
 """Timing tools for A JAX Primer. See docs/timing.md."""
 
-from jaxprimer.lab.machine import hardware
-from jaxprimer.lab.memory import peak_memory
-from jaxprimer.lab.plots import use_style
-from jaxprimer.lab.probes import count_compilations, devices_present
-from jaxprimer.lab.timing import compare, measure, sweep
+from jaxprimer.lab import methods as _methods
+from jaxprimer.lab.measure.machine import hardware
+from jaxprimer.lab.measure.memory import peak_memory
+from jaxprimer.lab.measure.races import compare, measure, sweep
+from jaxprimer.lab.measure.runtime import count_compilations, devices_present
+from jaxprimer.lab.show.plots import use_style
+
+_methods.attach()
 
 __all__ = [
     "compare",

@@ -92,11 +92,11 @@ def _run(options: argparse.Namespace) -> None:
 
         doctor(options.device)
     elif options.executed:
-        from jaxprimer.run.record import take
+        from jaxprimer.run.record_command import take
 
         take(options.executed, options.device, options.output, options.only)
     else:
-        from jaxprimer.run.record import record
+        from jaxprimer.run.record_command import record
 
         record(options.notebooks, options.device, options.output, options.only, options.fresh)
 

@@ -16,9 +16,9 @@ from numpy.testing import assert_allclose
 from scipy.optimize import curve_fit
 from tiny_book import HEADER, ROOT, cell
 
-from jaxprimer.book import takeaway
-from jaxprimer.book.clashes import keep_apart
-from jaxprimer.book.source import definitions, read_lecture
+from jaxprimer.book.source import definitions, takeaway
+from jaxprimer.book.source.clashes import keep_apart
+from jaxprimer.book.source.parsing import read_lecture
 
 OFFERS = {
     "porting": ["estimate"],

@@ -10,56 +10,58 @@ if TYPE_CHECKING:
 
 def setup(app: Sphinx) -> dict[str, Any]:
     """Every hook, in the order in which Sphinx calls them."""
-    from jaxprimer.book import (
+    from jaxprimer.book import build
+    from jaxprimer.book.model import Book
+    from jaxprimer.book.notebook import whole_book
+    from jaxprimer.book.pdf import box_latex, latex_writer
+    from jaxprimer.book.site import (
         box_html,
-        box_latex,
         boxes,
         citations,
-        configuration,
+        code_files,
+        extra_files,
+        image_paths,
+        myst_input,
         numbering,
-        pages,
-        pictures,
-        reader,
+        reports,
         scoreboard,
         search,
-        site,
-        takeaway,
+        sphinx_options,
         theme,
     )
-    from jaxprimer.book.model import Book
-    from jaxprimer.book.notebook import recorder
-    from jaxprimer.book.pdf import writer
 
     app.setup_extension("sphinxcontrib.bibtex")
     app.add_config_value("jaxprimer_book", None, "", types=[Book])
     app.add_node(boxes.timing_box, html=(box_html.box, None), latex=(box_latex.box, None))
     app.add_node(boxes.timing_bars, html=(box_html.bars, None), latex=(box_latex.bars, None))
-    app.add_directive("timings", pages.Timings)
-    app.add_directive("build-status", pages.Status)
-    app.add_directive("gpu-status", pages.GpuStatus)
-    app.add_directive("recorder-links", recorder.RecorderLinks)
-    app.add_directive("sweep-chart", pages.SweepChart)
+    app.add_directive("timings", reports.Timings)
+    app.add_directive("build-status", reports.Status)
+    app.add_directive("gpu-status", reports.GpuStatus)
+    app.add_directive("recorder-links", whole_book.RecorderLinks)
+    app.add_directive("sweep-chart", reports.SweepChart)
     app.add_directive("scoreboard", scoreboard.Scoreboard)
     app.add_post_transform(citations.Unlabel)
-    app.add_post_transform(pictures.SvgForPdf)
+    app.add_post_transform(latex_writer.SvgForPdf)
     index = search.Index()
 
-    app.connect("config-inited", configuration.configure, priority=100)
+    app.connect("config-inited", build.prepare_for_jupyter_book, priority=50)
+    app.connect("config-inited", sphinx_options.configure, priority=100)
     app.connect("config-inited", theme.configure, priority=200)
     app.connect("config-inited", citations.configure, priority=200)
-    app.connect("config-inited", writer.configure, priority=200)
-    app.connect("builder-inited", writer.install)
+    app.connect("config-inited", latex_writer.configure, priority=200)
+    app.connect("builder-inited", latex_writer.install)
     # Read every page every time: a skipped page would keep old timings and drop its warnings.
     app.connect("env-get-outdated", lambda app, env, *_: sorted(env.found_docs))
-    app.connect("source-read", reader.as_notebook)
-    app.connect("doctree-read", pictures.unquote_images, priority=400)
-    app.connect("doctree-read", pictures.adopt_html_images, priority=400)  # before they are listed
-    app.connect("doctree-read", pages.label_boxes)
-    app.connect("doctree-read", takeaway.add_pointers)
+    app.connect("source-read", myst_input.as_notebook)
+    # These two come before Sphinx lists the images.
+    app.connect("doctree-read", image_paths.unquote_images, priority=400)
+    app.connect("doctree-read", image_paths.adopt_html_images, priority=400)
+    app.connect("doctree-read", reports.label_boxes)
+    app.connect("doctree-read", code_files.add_pointers)
     app.connect("env-get-updated", numbering.restart_on_each_page, priority=900)
     app.connect("doctree-resolved", index.collect, priority=900)
     app.connect("html-page-context", search.add_scripts)
     app.connect("html-page-context", theme.add_links, priority=900)
     app.connect("html-collect-pages", index.write)  # before the search page links its checksum
-    app.connect("build-finished", site.write_files)
+    app.connect("build-finished", extra_files.write_files)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

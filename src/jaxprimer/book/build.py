@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import atexit
 import shutil
 import time
 from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
+from sphinx.application import Sphinx
+from sphinx.config import Config
 from sphinx.util import console
 
-from jaxprimer.book.driver import prepare
 from jaxprimer.book.model import Book
 from jaxprimer.book.pdf.typeset import PDF_NAME, require_tex, typeset
-from jaxprimer.book.settings import find_book, read_settings
+from jaxprimer.book.prepare import prepare
+from jaxprimer.book.source.settings import find_book, read_settings
 from jaxprimer.errors import BookError
 from jaxprimer.run.disk import exclusive
 
@@ -84,3 +88,17 @@ def _sphinx(book: Book, builder: str, staging: Path) -> None:
         raise result
     if result:
         raise BookError("The warnings or errors above fail the build. The site is unchanged.")
+
+
+def prepare_for_jupyter_book(app: Sphinx, config: Config) -> None:
+    """`jupyter-book build` starts Sphinx itself, with no book prepared."""
+    if config.jaxprimer_book:
+        return
+    build_dir, lock = Path(app.outdir).parent, ExitStack()
+    atexit.register(lock.close)
+    app.connect("build-finished", lambda *_: lock.close(), priority=999)
+    try:
+        lock.enter_context(exclusive(build_dir))
+        config.jaxprimer_book = prepare(read_settings(Path(app.srcdir)), build_dir)
+    except BookError as error:
+        raise SystemExit(f"\nerror: {error}") from None  # Sphinx would bury it in a traceback

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
-from jaxprimer.book.links import Links
-from jaxprimer.book.settings import Settings
-from jaxprimer.book.source import Lecture
-from jaxprimer.lab.results import Hardware
+from jaxprimer.book.source.addresses import Links
+from jaxprimer.book.source.lecture import Lecture
+from jaxprimer.book.source.settings import Settings
+from jaxprimer.lab.records import Hardware
 from jaxprimer.run.cache import Run
 from jaxprimer.run.recording_file import (
     Entry,

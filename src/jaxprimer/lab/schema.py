@@ -6,7 +6,7 @@ import sys
 from types import NoneType
 from typing import Any, NewType, get_args, get_origin
 
-from jaxprimer.lab.results import Comparison, Hardware, Measurement, MemoryUse, Record, Sweep
+from jaxprimer.lab.records import Comparison, Hardware, Measurement, MemoryUse, Record, Sweep
 
 FORMAT = 3
 MIME_TYPE = "application/vnd.jaxprimer.record+json"

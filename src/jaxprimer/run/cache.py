@@ -40,7 +40,7 @@ def fingerprint(target: Target) -> str:
         [
             hardware_to_json(replace(target.hardware, date="", commit=None, memory_bytes=0)),
             sorted({f"{d.name}=={d.version}" for d in metadata.distributions()}),
-            [path.read_text("utf-8") for path in sorted(Path(lab.__file__).parent.glob("*.py"))],
+            [path.read_text("utf-8") for path in sorted(Path(lab.__file__).parent.rglob("*.py"))],
             {key: value for key, value in target.environment.items() if _VARIABLES.match(key)},
         ]
     )

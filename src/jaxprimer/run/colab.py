@@ -11,10 +11,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.machine import output_of
-from jaxprimer.lab.results import Hardware
+from jaxprimer.lab.measure.machine import output_of
+from jaxprimer.lab.records import Hardware
 from jaxprimer.run import devices
-from jaxprimer.run.record import path_to_resume
+from jaxprimer.run.record_command import path_to_resume
 from jaxprimer.run.recording_file import read_recording
 
 WORK = Path("jaxprimer-recordings")  # on the runtime's disk, and in Google Drive

@@ -14,8 +14,8 @@ from importlib import metadata
 from pathlib import Path
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.machine import output_of
-from jaxprimer.lab.results import Hardware
+from jaxprimer.lab.measure.machine import output_of
+from jaxprimer.lab.records import Hardware
 from jaxprimer.lab.schema import hardware_from_json
 
 # The lectures use the CPU beside a GPU. With both allowed JAX can fall back, so we check after.

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.display import as_text
-from jaxprimer.lab.views import view
+from jaxprimer.lab.show.text import as_text
+from jaxprimer.lab.show.views import view
 from jaxprimer.run.devices import gpu_cure, run_python, select
 
 TOLERANCE = 1e-4

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.results import Hardware, Record
+from jaxprimer.lab.records import Hardware, Record
 from jaxprimer.lab.schema import FORMAT, MIME_TYPE, check_format, from_json, to_json
 from jaxprimer.run.disk import read_json, write_json
 

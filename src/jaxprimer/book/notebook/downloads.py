@@ -10,14 +10,14 @@ import nbformat
 from sphinx.application import Sphinx
 from sphinx.util import logging
 
-from jaxprimer.book.links import notebook_path
 from jaxprimer.book.model import Book
-from jaxprimer.book.notebook import recorder
+from jaxprimer.book.notebook import whole_book
+from jaxprimer.book.notebook.cross_references import References
 from jaxprimer.book.notebook.export import export
 from jaxprimer.book.notebook.markdown import Converter
-from jaxprimer.book.notebook.references import References
+from jaxprimer.book.source.addresses import notebook_path
 from jaxprimer.errors import BookError, note
-from jaxprimer.run.sources import write_sources
+from jaxprimer.run.freshness import write_sources
 
 
 def write_notebooks(app: Sphinx, book: Book, site: Path) -> None:
@@ -39,8 +39,8 @@ def write_notebooks(app: Sphinx, book: Book, site: Path) -> None:
         for target in references.unknown:
             note(f"{lecture.label}: this partial build cannot check the link to {target}.")
     write_sources(notebooks, book.sources)
-    notebook = recorder.export(notebooks, book.links)
-    _write(nbformat.writes(notebook) + "\n", site / recorder.PATH, scripts)
+    notebook = whole_book.export(notebooks, book.links)
+    _write(nbformat.writes(notebook) + "\n", site / whole_book.PATH, scripts)
 
 
 def _write(text: str, path: Path, scripts: Path) -> None:

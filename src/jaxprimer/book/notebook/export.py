@@ -4,16 +4,21 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from pathlib import Path
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from sphinxcontrib.bibtex.citation_target import parse_citation_targets
 
-from jaxprimer.book.links import Links, notebook_path
-from jaxprimer.book.notebook.code import exported_code
-from jaxprimer.book.notebook.markdown import Converter, Mark
-from jaxprimer.book.notebook.setup import setup_cell
-from jaxprimer.book.source import Lecture
-from jaxprimer.book.takeaway import pointer_markdown
+from jaxprimer.book.notebook.code_cells import exported_code
+from jaxprimer.book.notebook.markdown import Converter, Mark, Reference
+from jaxprimer.book.notebook.setup_cell import setup_cell
+from jaxprimer.book.source.addresses import Links, notebook_path
+from jaxprimer.book.source.header import suggestion
+from jaxprimer.book.source.lecture import Lecture
+from jaxprimer.book.source.settings import BIBLIOGRAPHY
+from jaxprimer.book.source.takeaway import pointer_markdown
+from jaxprimer.errors import note
 
 BADGE = "https://colab.research.google.com/assets/colab-badge.svg"
 METADATA = {
@@ -95,3 +100,19 @@ def _pieces(
                 yield Mark(piece)
             elif piece.strip():
                 yield new_markdown_cell(piece.strip("\n"))
+
+
+def check_markup(lecture: Lecture, root: Path, citation_keys: set[str]) -> None:
+    """Try the conversion before anything runs, when cross-references are not yet known."""
+
+    def resolve(role: str, target: str) -> Reference:
+        for cited in parse_citation_targets(target) if role.startswith("cite") else []:
+            if cited.key not in citation_keys:
+                hint = suggestion(cited.key, citation_keys)
+                raise ValueError(f"{cited.key} is not in {BIBLIOGRAPHY}.{hint}")
+        return Reference("?")
+
+    converter = Converter(lecture, root, resolve)
+    converter.cells()
+    for message in converter.pictures.notes:
+        note(message)

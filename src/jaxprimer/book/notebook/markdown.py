@@ -12,12 +12,12 @@ from typing import NamedTuple, NoReturn
 from markdown_it.token import Token
 from myst_parser.parsers.options import TokenizeError, options_to_items
 
-from jaxprimer.book import pictures
 from jaxprimer.book.notebook.footnotes import Footnotes, placeholder
-from jaxprimer.book.notebook.images import Images
-from jaxprimer.book.source import Lecture, parser
+from jaxprimer.book.source import pictures
+from jaxprimer.book.source.lecture import Lecture
+from jaxprimer.book.source.parsing import parser
 from jaxprimer.errors import BookError
-from jaxprimer.lab.display import escape_markdown
+from jaxprimer.lab.show.text import escape_markdown
 
 ADMONITIONS = {"note", "tip", "hint", "important", "warning", "caution", "seealso", "admonition"}
 PLAIN_BLOCKS = re.compile(
@@ -57,7 +57,7 @@ Resolver = Callable[[str, str], Reference]  # from a role and its target; raises
 class Converter:
     def __init__(self, lecture: Lecture, root: Path, resolve: Resolver) -> None:
         self.lecture, self.resolve = lecture, resolve
-        self.images, self.footnotes = Images(lecture.path.parent, root), Footnotes()
+        self.pictures, self.footnotes = pictures.Pictures(lecture.path.parent, root), Footnotes()
         self.cited: set[str] = set()
         self._student = False
 
@@ -150,7 +150,7 @@ class Converter:
         body = self._blocks(source, line + 1 + head[0].count("\n"))
         if name in ("figure", "image"):
             alt = escape_markdown(options.get("alt", ""))
-            picture = f"![{alt}]({self.images.address(argument, alt, self._place(line))})"
+            picture = f"![{alt}]({self.pictures.address(argument, alt, self._place(line))})"
             if body and "name" in options:
                 body = f"**{self._look_up('numref', options['name'], line).title}** {body}"
             return f"{picture}\n\n{body}".strip()
@@ -212,12 +212,12 @@ class Converter:
             if found["footnote"]:
                 return placeholder(found["footnote"])
             if found["tag"]:
-                return self.images.tag(found["tag"], self._place(line))
+                return self.pictures.tag(found["tag"], self._place(line))
             if not found["href"]:
                 return found[0]
             words, address = self._inline(found["text"], line), found["href"].strip("<>")
             if found["image"]:
-                return f"![{words}]({self.images.address(address, words, self._place(line))})"
+                return f"![{words}]({self.pictures.address(address, words, self._place(line))})"
             return self.link("link", address, line, words)
 
         return INLINE.sub(convert, text)

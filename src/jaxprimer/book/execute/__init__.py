@@ -1,0 +1,1 @@
+"""Getting each lecture's outputs, from a kernel or from the cache."""

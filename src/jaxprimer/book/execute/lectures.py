@@ -1,0 +1,80 @@
+"""Execute a lecture, unless the cache holds its outputs."""
+
+from __future__ import annotations
+
+import copy
+import os
+import re
+import time
+from pathlib import Path
+
+from nbformat import NotebookNode
+from nbformat.v4 import new_notebook
+
+from jaxprimer.book.execute import outputs
+from jaxprimer.book.source.lecture import Lecture
+from jaxprimer.errors import BookError
+from jaxprimer.run import cache
+from jaxprimer.run.devices import Target
+from jaxprimer.run.disk import write_json
+from jaxprimer.run.kernel import CellError, execute
+
+
+def _cells(lecture: Lecture) -> list[NotebookNode]:
+    return [owner.notebook.cells[index] for owner, index in lecture.program()]
+
+
+def cache_file(folder: Path, lecture: Lecture) -> Path:
+    return cache.cache_file(folder, _cells(lecture), lecture.files, lecture.requires)
+
+
+def cached_run(path: Path, lecture: Lecture) -> cache.Run | None:
+    return cache.cached_run(path, _cells(lecture))
+
+
+def run_lecture(
+    lecture: Lecture, target: Target, path: Path, log: Path, timeout: int | None
+) -> cache.Run:
+    """Execute a lecture and cache its outputs. A failure leaves nothing in the cache."""
+    path.unlink(missing_ok=True)
+    program, start = lecture.program(), time.perf_counter()
+    notebook = new_notebook()
+    notebook.cells = copy.deepcopy(_cells(lecture))
+
+    def place(position: int, line: int = 1) -> str:
+        owner, index = program[position]
+        return owner.place(index, line)
+
+    try:
+        execute(notebook, target.environment, log, place, timeout, lecture.files)
+    except CellError as error:
+        raise BookError(
+            str(error).replace("\nFull log", f"{_advice(lecture, error)}\nFull log")
+        ) from None
+    kept = []
+    for position, cell in enumerate(notebook.cells):
+        tidied = outputs.tidy(cell.outputs)
+        if problem := outputs.problem(cell) or outputs.excess(tidied):
+            raise BookError(f"{place(position)}: {problem}\nFull log: {log}")
+        if program[position][0] is lecture:
+            kept.append(tidied)
+    seconds = time.perf_counter() - start
+    run = cache.Run(kept, seconds, target.hardware.date, cache.outside_files(notebook.cells))
+    write_json(path, vars(run))
+    return run
+
+
+def _advice(lecture: Lecture, error: CellError) -> str:
+    """How to declare the file that a cell could not find."""
+    if module := error.missing_module:
+        names = [f"{module}.py", f"{module}/__init__.py"]
+    else:
+        names = [*re.findall(r"['\"](.+?)['\"]", error.text[:600]), *error.text[:600].split()]
+    folder = lecture.path.parent
+    beside = [n for n in names if n not in lecture.files and os.path.isfile(folder / n)]
+    if not beside and error.kind != "FileNotFoundError":
+        return ""
+    return (
+        "\nA lecture sees only the files that its header declares, as in\n"
+        f"    jaxprimer:\n      files: [{beside[0] if beside else 'data/prices.csv'}]"
+    )

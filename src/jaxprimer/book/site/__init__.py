@@ -1,0 +1,1 @@
+"""The pages: boxes, reports, the scoreboard, search and the theme."""

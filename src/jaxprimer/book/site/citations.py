@@ -1,0 +1,48 @@
+"""Citations by author and year, and their one bibliography, through sphinxcontrib-bibtex."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from docutils import nodes
+from sphinx.application import Sphinx
+from sphinx.config import Config
+from sphinx.transforms.post_transforms import SphinxPostTransform
+from sphinxcontrib.bibtex.plugin import register_plugin
+from sphinxcontrib.bibtex.style.referencing import BracketStyle
+from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
+
+from jaxprimer.book.source.settings import bibliographies
+
+
+def _round_brackets() -> BracketStyle:
+    return BracketStyle(left="(", right=")", sep="; ")
+
+
+@dataclass
+class _AuthorYear(AuthorYearReferenceStyle):
+    bracket_textual: BracketStyle = field(default_factory=_round_brackets)
+    bracket_parenthetical: BracketStyle = field(default_factory=_round_brackets)
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    """Set here, so that a `_config.yml` that has never heard of citations needs no change."""
+    register_plugin("sphinxcontrib.bibtex.style.referencing", "jaxprimer", _AuthorYear, force=True)
+    config.bibtex_bibfiles = bibliographies(config.jaxprimer_book.settings)
+    config.bibtex_reference_style = "jaxprimer"
+    config.bibtex_default_style = "plain"
+    config.bibtex_cite_id = "cite-{key}"
+
+
+class Unlabel(SphinxPostTransform):
+    """Make entries paragraphs: nothing cites their numbers, and LaTeX would move them away."""
+
+    default_priority = 6  # just after the bibliography is filled in
+
+    def run(self, **_: Any) -> None:
+        for citation in list(self.document.findall(nodes.citation)):
+            entry = nodes.paragraph("", "", *citation[-1].children, classes=["bibliography-entry"])
+            target = f"\\hypertarget{{cite.{citation['docname']}:{citation['ids'][0]}}}{{}}"
+            entry.insert(0, nodes.raw("", target, format="latex"))
+            citation.replace_self(entry)

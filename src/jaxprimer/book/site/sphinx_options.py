@@ -1,0 +1,27 @@
+"""Make Sphinx build the prepared book, strictly, whichever command started it."""
+
+from __future__ import annotations
+
+import glob
+
+from sphinx.application import Sphinx
+from sphinx.config import Config
+
+from jaxprimer.book.model import Book
+from jaxprimer.book.source.parsing import MYST
+
+
+def configure(app: Sphinx, config: Config) -> None:
+    book: Book = config.jaxprimer_book
+    app.warningiserror = not app.keep_going  # which collects the warnings, and then fails
+    config.include_patterns = [f"{glob.escape(page)}.md" for page in book.settings.pages]
+    config.nb_execution_mode = "off"
+    config.nb_custom_formats = {".md": ("myst_nb.core.read.standard_nb_read", {}, False)}
+    config.nb_merge_streams = False  # done already, and in linear time
+    config.nb_render_error_lexer = "text"  # only the message is shown, and it is not Python
+    config.nb_render_markdown_format = "gfm"  # which has tables
+    config.myst_heading_anchors = 6
+    config.myst_enable_extensions = sorted(MYST.enable_extensions)  # those the exporter knows
+    config.math_numfig = False  # a notebook numbers its equations from 1
+    if book.only:  # the target may be in a lecture that is left out; the exporter notes these
+        config.suppress_warnings = [*config.suppress_warnings, "ref", "myst.xref_missing"]

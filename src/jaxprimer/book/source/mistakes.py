@@ -1,0 +1,67 @@
+"""Find an author's mistakes before minutes of execution, and point out the harmless ones."""
+
+from __future__ import annotations
+
+import re
+from importlib import metadata
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from jaxprimer.book.source.header import suggestion
+from jaxprimer.book.source.lecture import Lecture
+from jaxprimer.book.source.settings import Settings
+from jaxprimer.errors import BookError, note
+from jaxprimer.run.cache import Run
+
+TAGS = [
+    "definition",
+    "takeaway",
+    "raises-exception",
+    *(f"{verb}-{part}" for verb in ("hide", "remove") for part in ("input", "output", "cell")),
+    *("remove-stdout", "remove-stderr", "scroll-input", "scroll-output", "full-width", "margin"),
+    *("remove_input", "remove_output", "remove_cell", "output_scroll"),  # MyST-NB takes these too
+]
+
+
+def check_lecture(lecture: Lecture) -> None:
+    for text, place in lecture.requires.items():
+        requirement = Requirement(text)
+        try:
+            version = metadata.version(requirement.name)
+        except metadata.PackageNotFoundError:
+            version = None
+        if version is None or not requirement.specifier.contains(version, prereleases=True):
+            raise BookError(
+                f"{place}: it requires {text}, but {version or 'no version'} is installed. "
+                "Add it to pyproject.toml, then run `make pins`."
+            )
+
+    for index, cell in lecture.code().items():
+        for tag in cell.metadata.get("tags", []):
+            if tag not in TAGS:
+                note(f"{lecture.place(index)}: the tag {tag} does nothing.{suggestion(tag, TAGS)}")
+
+
+def check_run(lecture: Lecture, run: Run) -> None:
+    for (index, cell), outputs in zip(lecture.code().items(), run.outputs, strict=True):
+        kinds = (kind for output in outputs for kind in output.get("data", {}))
+        described = cell.metadata.get("mystnb", {}).get("image", {}).get("alt")
+        if not described and any(kind.startswith("image/") for kind in kinds):
+            note(f"{lecture.place(index)}: this figure has no alt text (`mystnb: image: alt:`).")
+    for path in run.outside:
+        note(f"{lecture.label}:1: a reader will not have {path}. Declare it under `files`.")
+
+
+def check_unlisted(settings: Settings) -> None:
+    listed = {settings.root / f"{page}.md" for page in settings.pages}
+    for folder in sorted({path.parent for path in listed}):
+        for path in sorted(set(folder.glob("*.md")) - listed):
+            if has_code(path):
+                place = f"{path.relative_to(settings.root).as_posix()}:1"
+                note(f"{place}: this lecture is not in _toc.yml, so it is not built.")
+
+
+def has_code(path: Path) -> bool:
+    """A quick test, which a mistake in the file cannot fail."""
+    return re.search(rb"^```+\{code-cell\}", path.read_bytes(), re.M) is not None

@@ -1,0 +1,1 @@
+"""What the figures allow us to say: agreement, ratios, verdicts and cautions."""

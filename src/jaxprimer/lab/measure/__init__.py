@@ -1,0 +1,1 @@
+"""The clock, memory and the machine. Nothing here displays a record."""

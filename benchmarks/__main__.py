@@ -10,7 +10,6 @@ from pathlib import Path
 from benchmarks.report import MissedTarget
 
 FOLDERS = [m.name for m in pkgutil.iter_modules([str(Path(__file__).parent)]) if m.ispkg]
-ALIASES = {"grid": "vmap"}
 
 
 def main() -> None:
@@ -19,10 +18,9 @@ def main() -> None:
     parser.add_argument("names", nargs="*", help=f"from {', '.join(known)}; default: all")
     parser.add_argument("--tiny", action="store_true", help="only check that the code runs")
     options = parser.parse_args()
-    names = [ALIASES.get(name, name) for name in options.names]
-    if unknown := [name for name in names if name not in known]:
+    if unknown := [name for name in options.names if name not in known]:
         parser.error(f"there is no benchmark called {unknown[0]}")
-    names = names or (FOLDERS if options.tiny else known)
+    names = options.names or (FOLDERS if options.tiny else known)
 
     if len(names) > 1:  # a process each, because a lecture's settings last as long as its process
         command = [sys.executable, "-m", "benchmarks", *["--tiny"] * options.tiny]

@@ -1,7 +1,5 @@
 """The `jaxprimer` command."""
 
-from __future__ import annotations
-
 import argparse
 import io
 import os
@@ -9,6 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
+from typing import cast
 
 from jaxprimer.errors import BookError
 
@@ -103,8 +102,7 @@ def _run(options: argparse.Namespace) -> None:
 
 def main(arguments: Sequence[str] | None = None) -> int:
     options = _parser().parse_args(arguments)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace", line_buffering=True)
+    cast(io.TextIOWrapper, sys.stdout).reconfigure(errors="replace", line_buffering=True)
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # clean up as after Ctrl-C
     try:
         _run(options)

@@ -1,6 +1,5 @@
 """What the book promises its readers, checked on the built site."""
 
-import json
 import shutil
 import subprocess
 
@@ -10,17 +9,9 @@ from browser_checks import soup_of
 from browser_fixtures import SITE, unavailable
 from tiny_book import ROOT
 
-RELEASED = json.loads((ROOT / "tests/data/released-anchors.json").read_text("utf-8"))
-
 
 def article(name):
     return soup_of(SITE / f"lectures/{name}.html").article
-
-
-@pytest.mark.parametrize("name", RELEASED)
-def test_released_addresses_still_work(disk, name):
-    found = {element["id"] for element in article(name).find_all(id=True)}
-    assert set(RELEASED[name]) - found == set()
 
 
 def test_every_lecture_that_teaches_has_solved_exercises_with_checks(disk):

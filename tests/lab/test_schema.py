@@ -46,3 +46,10 @@ def test_every_option_is_stored():
     options = dict(rank=False, rtol=0, atol=1e-300, samples=2, budget=0.001)
     record = compare({"a": float, "b": float}, **options)
     assert view(from_json(json.loads(json.dumps(to_json(record))))) == view(record)
+
+
+def test_a_record_is_written_with_the_fields_of_its_released_format():
+    """A field added to a class needs a new format, and a migration."""
+    for stored in (record for record in STORED if record["format"] == FORMAT):
+        outside = ("lecture", "code", "preceding", "url")
+        assert to_json(from_json(stored)) == {k: v for k, v in stored.items() if k not in outside}

@@ -27,7 +27,7 @@ RECORDS = [from_json(to_json(record)) for record in SHOWN]
 @pytest.fixture
 def path(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write_recording(tmp_path / "mine.json", [Entry("one", "abc", r) for r in RECORDS])
+    write_recording(tmp_path / "mine.json", [Entry("one", "abc", r, "def") for r in RECORDS])
     return tmp_path / "mine.json"
 
 
@@ -57,10 +57,10 @@ def test_a_recording_survives_being_saved_again(path, encoding):
         (f'"format":{FORMAT}', f'"format":{FORMAT + 1}', f"format {FORMAT + 1}, newer"),
         (f'"format":{FORMAT}', '"format":"1"', "no valid format"),
         ('"samples":[', '"samples":[],"were":[', "has no samples"),
-        ('"samples":[1.0', '"samples":[NaN', r"samples\[0\] is invalid"),
-        ('"records":', '"finished":[],"records":', "`finished` is invalid"),
-        ('"code":', '"preceding":1,"code":', "preceding is not text"),
-        ('"cores":4,', "", "hardware.cores is missing"),
+        ('"samples":[1.0', '"samples":[NaN', "z.samples.0 is invalid"),
+        ('"records":', '"finished":[],"records":', "finished is invalid"),
+        ('"preceding":"def"', '"preceding":1', "preceding is invalid"),
+        ('"cores":4,', "", "hardware.cores is invalid: Field required"),
         ('"name":"s"', '"name":"c"', "two records are named 'c'"),
         ('"sizes":[10,100]', '"sizes":[10]', "one comparison per size"),
     ],

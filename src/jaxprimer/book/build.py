@@ -1,7 +1,5 @@
 """`jaxprimer build`: make the site aside, and put it in place only when it is whole."""
 
-from __future__ import annotations
-
 import atexit
 import shutil
 import time

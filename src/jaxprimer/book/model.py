@@ -1,7 +1,5 @@
 """Everything that is known about a book once its lectures have run."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 
 from jaxprimer.book.source.addresses import Links
@@ -9,10 +7,7 @@ from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.book.source.settings import Settings
 from jaxprimer.lab.records import Hardware
 from jaxprimer.run.cache import Run
-from jaxprimer.run.recording_file import (
-    Entry,
-    Recording,
-)
+from jaxprimer.run.recording_file import Entry, Recording
 
 
 @dataclass(frozen=True)
@@ -47,4 +42,4 @@ class Book:
     def shows(self, recorded: Entry) -> bool:
         """Whether a recorded entry has a box, and came from the code that the box shows."""
         box = self.boxes.get(recorded.name)
-        return box is not None and recorded.is_from_the_code_of(box.entry)
+        return box is not None and recorded.preceding == box.entry.preceding

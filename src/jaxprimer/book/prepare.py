@@ -1,7 +1,5 @@
 """Check a book, execute the lectures that need it, and gather their records."""
 
-from __future__ import annotations
-
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -25,7 +23,7 @@ from jaxprimer.lab.words import plural
 from jaxprimer.run import devices, freshness
 from jaxprimer.run.cache import Run, fingerprint
 from jaxprimer.run.digests import code_digest, files_digest, preceding_digests
-from jaxprimer.run.recording_file import FOLDER, Entry, read_recording, records_in
+from jaxprimer.run.recording_file import FOLDER, Entry, migrated, read_recording, records_in
 
 FAILURES = "failures.txt"  # in _build/logs
 
@@ -72,7 +70,7 @@ def _read_lectures(settings: Settings, left_out: frozenset[str]) -> dict[str, Le
     lectures: dict[str, Lecture] = {}
     names: dict[str, str] = {}
     failures: dict[str, str] = {}
-    keys = citation_keys(settings)
+    keys = citation_keys(settings.root)
     for page in settings.pages:
         if page in left_out:
             continue
@@ -168,6 +166,7 @@ def _boxes(page: str, lecture: Lecture, run: Run, anchors: set[str]) -> Iterator
 
 def _attach_recordings(book: Book) -> None:
     skipped = {PurePath(page).name for page in book.left_out}
+    book.recordings = [migrated(r, (b.entry for b in book.boxes.values())) for r in book.recordings]
     for recording in book.recordings:
         dropped: Counter[str] = Counter()
         for entry in recording.entries:

@@ -3,11 +3,9 @@
 methods.py supplies each `ClassVar`, as a property, and the way that a record shows itself.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import numpy as np
 
@@ -15,12 +13,28 @@ from jaxprimer.lab.words import plural
 
 
 @dataclass(frozen=True)
+class Within:
+    """The range that pydantic allows on reading. A notebook may lack it, so it is not imported."""
+
+    ge: float
+    le: float
+
+    def __get_pydantic_core_schema__(self, kind: type, schema_of: Any) -> Any:
+        return schema_of(kind) | vars(self)
+
+
+Count = Annotated[int, Within(0, 2**62)]
+Positive = Annotated[float, Within(1e-30, 1e30)]
+Tolerance = Annotated[float, Within(0, 1.7e308)]
+
+
+@dataclass(frozen=True)
 class Hardware:
     backend: str
     devices: tuple[str, ...]
     cpu: str
-    cores: int
-    memory_bytes: int
+    cores: Count
+    memory_bytes: Count
     system: str
     versions: dict[str, str]
     date: str
@@ -53,20 +67,24 @@ class Record:
 class Measurement(Record):
     """Times of one function."""
 
-    first_call: float
-    samples: tuple[float, ...]
-    turns: tuple[int, ...]  # how many of the samples each turn took
-    calls: int  # warm ones
+    first_call: Positive
+    samples: tuple[Positive, ...]
+    turns: tuple[Count, ...]  # how many of the samples each turn took
+    calls: Count  # warm ones
     cold: bool  # the first call could reuse nothing that JAX had compiled
-    compilations: int  # by JAX, during the first call
+    compilations: Count  # by JAX, during the first call
     numba_compiled: bool | None  # during the first call; None if that was not watched
-    warm_compilations: int
+    warm_compilations: Count
     dtype: str  # of the result
     device: str  # the kinds that hold the result, or "host"
     returns_nothing: bool
     returns_function: bool
     folded: bool  # a program took no input, so XLA may have done its work while compiling
     warnings: ClassVar[tuple[str, ...]]
+
+    def __post_init__(self) -> None:
+        if not self.samples or 0 in self.turns or sum(self.turns) != len(self.samples):
+            raise ValueError("it has no samples, or its turns do not add up to them")
 
     @property
     def median(self) -> float:
@@ -91,12 +109,16 @@ class Comparison(Record):
     ranked: bool  # False when they do different jobs
     expect: str | None  # the predicted winner
     checked: bool  # their results were compared
-    rtol: float | None
-    atol: float | None
+    rtol: Tolerance | None
+    atol: Tolerance | None
     doubt: str | None  # why the check cannot say that they agree
     notes: tuple[str, ...]  # other cautions, which the figures would not show
     warnings: ClassVar[tuple[str, ...]]
     fastest: ClassVar[str | None]
+
+    def __post_init__(self) -> None:
+        if not self.measurements:
+            raise ValueError("it has no measurements")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -104,10 +126,15 @@ class Sweep(Record):
     """The same comparison at several sizes."""
 
     xlabel: str
-    sizes: tuple[float, ...]
+    sizes: tuple[Annotated[int, Within(1, 10**30)] | Positive, ...]
     comparisons: tuple[Comparison, ...]
     warnings: ClassVar[tuple[str, ...]]
     crossovers: ClassVar[list[Any]]
+
+    def __post_init__(self) -> None:
+        labels = {tuple(c.measurements) for c in self.comparisons}
+        if len(labels) != 1 or not 2 <= len(self.sizes) == len(self.comparisons):
+            raise ValueError("it needs one comparison per size, each with the same labels")
 
     @property
     def medians(self) -> dict[str, list[float]]:
@@ -120,6 +147,10 @@ class Sweep(Record):
 class MemoryUse(Record):
     """How far memory rose during a warm call of each function, in bytes."""
 
-    host: dict[str, int]
-    device: dict[str, int]  # empty without an accelerator
+    host: dict[str, Count]
+    device: dict[str, Count]  # empty without an accelerator
     warnings: tuple[str, ...]
+
+    def __post_init__(self) -> None:
+        if not self.host or (self.device and self.device.keys() != self.host.keys()):
+            raise ValueError("it needs a figure for each label")

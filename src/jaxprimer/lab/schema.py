@@ -1,10 +1,9 @@
 """Records as JSON and back. docs/recordings.md describes the format."""
 
-from __future__ import annotations
-
-import sys
-from types import NoneType
-from typing import Any, NewType, get_args, get_origin
+import functools
+import json
+from dataclasses import is_dataclass
+from typing import Any, TypeVar
 
 from jaxprimer.lab.records import Comparison, Hardware, Measurement, MemoryUse, Record, Sweep
 
@@ -17,72 +16,7 @@ KINDS: dict[str, type[Record]] = {
     "sweep": Sweep,
     "memory": MemoryUse,
 }
-
-
-# What each format stores, whatever the classes hold today. A released table never changes.
-Tolerance = NewType("Tolerance", float)  # unlike a time or a size, it may be zero
-_NAMED = {"name": str | None, "title": str | None}
-_FORMAT_1: dict[type, dict[str, Any]] = {
-    Hardware: {
-        "backend": str,
-        "devices": tuple[str, ...],
-        "cpu": str,
-        "cores": int,
-        "memory_bytes": int,
-        "system": str,
-        "versions": dict[str, str],
-        "date": str,
-        "commit": str | None,
-    },
-    Measurement: {
-        **_NAMED,
-        "first_call": float,
-        "samples": tuple[float, ...],
-        "calls": int,
-        "compilations": int,
-        "warm_compilations": int,
-        "dtype": str,
-        "device": str,
-        "returns_nothing": bool,
-    },
-    Comparison: {
-        **_NAMED,
-        "measurements": dict[str, Measurement],
-        "expect": str | None,
-        "checked": bool,
-        "notes": tuple[str, ...],
-    },
-    Sweep: {
-        **_NAMED,
-        "xlabel": str,
-        "sizes": tuple[float, ...],
-        "comparisons": tuple[Comparison, ...],
-    },
-    MemoryUse: {
-        **_NAMED,
-        "host": dict[str, int],
-        "device": dict[str, int],
-        "warnings": tuple[str, ...],
-    },
-}
-_FORMAT_2 = _FORMAT_1 | {
-    Measurement: {
-        **_FORMAT_1[Measurement],
-        "turns": tuple[int, ...],
-        "cold": bool,
-        "numba_compiled": bool | None,
-        "returns_function": bool,
-    },
-    Comparison: {
-        **_FORMAT_1[Comparison],
-        "ranked": bool,
-        "rtol": Tolerance | None,
-        "atol": Tolerance | None,
-        "doubt": str | None,
-    },
-}
-_FORMAT_3 = _FORMAT_2 | {Measurement: {**_FORMAT_2[Measurement], "folded": bool}}
-SCHEMAS = {1: _FORMAT_1, 2: _FORMAT_2, 3: _FORMAT_3}
+T = TypeVar("T")
 
 
 def _migrate_from_1(kind: type, fields: dict[str, Any]) -> dict[str, Any]:
@@ -118,9 +52,8 @@ def hardware_to_json(machine: Hardware) -> dict[str, Any]:
 
 
 def _encode(value: Any) -> Any:
-    for kind, fields in SCHEMAS[FORMAT].items():
-        if isinstance(value, kind):
-            return {key: _encode(getattr(value, key)) for key in fields}
+    if is_dataclass(value):  # a nested record does not repeat the hardware
+        return {key: _encode(item) for key, item in vars(value).items() if key != "hardware"}
     if isinstance(value, dict):  # as pairs, because notebook files sort their keys
         return [[key, _encode(item)] for key, item in value.items()]
     if isinstance(value, tuple):
@@ -143,69 +76,40 @@ def check_format(data: Any) -> None:
 def from_json(data: Any) -> Record:
     """Rebuild a record, or raise ValueError naming the field that is wrong."""
     check_format(data)
-    kind = data.get("kind")
-    if not isinstance(kind, str) or kind not in KINDS:
-        raise ValueError(f"kind is {kind!r}, not one of {', '.join(KINDS)}")
-    machine = hardware_from_json(data.get("hardware"))
-    record: Record = _decode(KINDS[kind], data, kind, data["format"], hardware=machine)
-    return record
+    if not (kind := KINDS.get(str(data.get("kind")))):
+        raise ValueError(f"kind is {data.get('kind')!r}, not one of {', '.join(KINDS)}")
+    try:
+        fields = _as_fields(kind, data, data["format"], data["hardware"])
+    except KeyError as error:
+        raise ValueError(f"{error.args[0]} is missing") from None
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"a field has the wrong form ({error})") from None
+    return validated(kind, fields)
 
 
-def hardware_from_json(data: Any) -> Hardware:
-    machine: Hardware = _decode(Hardware, data, "hardware", FORMAT)
-    return machine
+def _as_fields(kind: type, stored: Any, version: int, hardware: Any) -> dict[str, Any]:
+    """Undo `_encode`, and migrate to the present format."""
+    fields = stored | {"hardware": hardware}
+    for older in range(version, FORMAT):
+        fields = MIGRATIONS[older](kind, fields)
+    inner = functools.partial(_as_fields, version=version, hardware=hardware)
+    if kind is Comparison:
+        pairs = dict(fields["measurements"]).items()
+        fields["measurements"] = {label: inner(Measurement, m) for label, m in pairs}
+    elif kind is Sweep:
+        fields["comparisons"] = [inner(Comparison, c) for c in fields["comparisons"]]
+    elif kind is MemoryUse:
+        fields |= {key: dict(fields[key]) for key in ("host", "device")}
+    return fields
 
 
-def _decode(kind: Any, value: Any, place: str, version: int, **shared: Any) -> Any:
-    """`shared` holds the hardware, which nested records do not repeat."""
+def validated(kind: type[T], data: Any) -> T:
+    """A dataclass from JSON's values. Raise ValueError naming the first that does not fit."""
+    from pydantic import TypeAdapter, ValidationError
 
-    def part(kind: Any, value: Any, step: str = "") -> Any:
-        return _decode(kind, value, place + step, version, **shared)
-
-    origin, arguments = get_origin(kind), get_args(kind)
-    if NoneType in arguments:
-        return None if value is None else part(arguments[0], value)
-    if origin is tuple and isinstance(value, list):
-        return tuple(part(arguments[0], item, f"[{i}]") for i, item in enumerate(value))
-    if origin is dict and isinstance(value, list | dict):
-        pairs = [list(pair) for pair in value.items()] if isinstance(value, dict) else value
-        if all(isinstance(p, list) and len(p) == 2 and isinstance(p[0], str) for p in pairs):
-            return {key: part(arguments[1], item, f"[{key!r}]") for key, item in pairs}
-    if kind in SCHEMAS[version] and isinstance(value, dict):
-        stored = SCHEMAS[version][kind].items()
-        fields = {key: part(hint, value.get(key), f".{key}") for key, hint in stored}
-        for older in range(version, FORMAT):
-            fields = MIGRATIONS[older](kind, fields)
-        record = kind(**fields, **shared)
-        if problem := _inconsistency(record):
-            raise ValueError(f"{place} {problem}")
-        return record
-    if kind is Tolerance and type(value) in (int, float) and 0 <= value <= sys.float_info.max:
-        return value
-    if kind is float and type(value) in (int, float) and 1e-30 < value < 1e30:
-        return value
-    if kind in (str, bool) and type(value) is kind:
-        return value
-    if kind is int and type(value) is int and 0 <= value < 2**63:
-        return value
-    raise ValueError(f"{place} is " + ("missing" if value is None else f"invalid: {value!r:.40}"))
-
-
-def _inconsistency(record: Any) -> str | None:
-    if isinstance(record, Measurement) and not record.samples:
-        return "has no samples"
-    if isinstance(record, Measurement) and (
-        0 in record.turns or sum(record.turns) != len(record.samples)
-    ):
-        return "has turns that do not add up to its samples"
-    if isinstance(record, Comparison) and not record.measurements:
-        return "has no measurements"
-    if isinstance(record, Sweep):
-        labels = {tuple(c.measurements) for c in record.comparisons}
-        if len(labels) != 1 or not 2 <= len(record.sizes) == len(record.comparisons):
-            return "needs one comparison per size, each with the same labels"
-    if isinstance(record, MemoryUse) and (
-        not record.host or (record.device and record.device.keys() != record.host.keys())
-    ):
-        return "needs a figure for each label"
-    return None
+    try:
+        return TypeAdapter(kind).validate_json(json.dumps(data), strict=True)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"])) or kind.__name__.lower()
+        raise ValueError(f"{place} is invalid: {first['msg']}") from None

@@ -1,7 +1,5 @@
 """Keep a notebook's outputs for as long as its code and its environment stay the same."""
 
-from __future__ import annotations
-
 import ast
 import hashlib
 import os

@@ -1,7 +1,5 @@
 """What the notebook that records the whole book runs. See docs/recordings.md."""
 
-from __future__ import annotations
-
 import os
 import shutil
 import subprocess

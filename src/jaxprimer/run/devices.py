@@ -1,7 +1,5 @@
 """Turn `--device` into an environment for kernels, or explain why the demand cannot be met."""
 
-from __future__ import annotations
-
 import json
 import os
 import platform
@@ -16,7 +14,7 @@ from pathlib import Path
 from jaxprimer.errors import BookError
 from jaxprimer.lab.measure.machine import output_of
 from jaxprimer.lab.records import Hardware
-from jaxprimer.lab.schema import hardware_from_json
+from jaxprimer.lab.schema import validated
 
 # The lectures use the CPU beside a GPU. With both allowed JAX can fall back, so we check after.
 PLATFORMS = {"cpu": "cpu", "gpu": "cuda,cpu"}
@@ -49,7 +47,7 @@ def select(device: str) -> Target:
         environment.pop("JAX_PLATFORM_NAME", None)
     platforms = environment.get("JAX_PLATFORMS", "")
     try:
-        machine = hardware_from_json(json.loads(run_python(_PROBE, environment)))
+        machine = validated(Hardware, json.loads(run_python(_PROBE, environment)))
     except BookError as error:
         if device == "cpu":
             raise

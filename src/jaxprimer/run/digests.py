@@ -3,16 +3,16 @@
 Recordings store these digests, so they must not change between releases or Python versions.
 """
 
-from __future__ import annotations
-
 import ast
+import functools
 import hashlib
 import json
 import re
 import warnings
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any
+
+from IPython.core.inputtransformer2 import TransformerManager, leading_empty_lines
 
 # How the cells that the exporter adds to a notebook begin.
 SETUP_TITLE = "# @title Set-up: run this first"
@@ -36,16 +36,16 @@ def code_digest(cells: Iterable[Any]) -> str:
     )
 
 
+@functools.cache
 def statements(source: str) -> list[ast.stmt]:
-    """A cell's syntax trees. Code that is not Python becomes one statement that holds its text."""
-    with warnings.catch_warnings(action="ignore"):  # the kernel reports these
-        with suppress(SyntaxError, ValueError):
-            return ast.parse(source).body
-        from IPython.core.inputtransformer2 import TransformerManager
-
-        with suppress(SyntaxError, ValueError):
-            return ast.parse(TransformerManager().transform_cell(source)).body  # it has magics
-    return [ast.Return(ast.Constant(source.strip()))]
+    """A cell's syntax trees. A syntax error, shown on purpose, becomes one that holds its text."""
+    magics = TransformerManager()
+    magics.cleanup_transforms = [leading_empty_lines]  # the others vary with IPython's version
+    try:
+        with warnings.catch_warnings(action="ignore"):  # the kernel reports these
+            return ast.parse(magics.transform_cell(source)).body
+    except (SyntaxError, ValueError):
+        return [ast.Return(ast.Constant(source.strip()))]
 
 
 def _meaning(node: Any) -> Any:

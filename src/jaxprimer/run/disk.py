@@ -1,14 +1,13 @@
 """File operations that stay safe when a command is killed or run twice."""
 
-from __future__ import annotations
-
 import json
 import os
-import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+
+from filelock import FileLock, Timeout
 
 from jaxprimer.errors import BookError
 
@@ -30,7 +29,7 @@ def write_json(path: Path, data: Any) -> None:
 def read_json(path: Path) -> Any:
     """Raise ValueError, with the cause, if the file is unreadable or is not JSON."""
     try:
-        return json.loads(path.read_bytes())  # from bytes, json detects a BOM or UTF-16
+        return json.loads(path.read_bytes())
     except OSError as error:
         raise ValueError(f"it cannot be read ({error.strerror})") from None
     except (ValueError, RecursionError) as error:
@@ -40,17 +39,15 @@ def read_json(path: Path) -> Any:
 @contextmanager
 def exclusive(build_dir: Path) -> Iterator[None]:
     """Refuse to run beside another build or recording in the same folder."""
-    # SQLite is the standard library's portable file lock, and it dies with its process.
-    build_dir.mkdir(parents=True, exist_ok=True)
-    with closing(sqlite3.connect(build_dir / ".lock", timeout=0.2)) as lock:
-        try:
-            lock.execute("PRAGMA journal_mode = OFF")
-            lock.execute("BEGIN EXCLUSIVE")
-        except sqlite3.OperationalError as error:
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                raise BookError(f"Cannot lock {build_dir}: {error}.") from None
-            raise BookError(
-                f"Another build or recording is already running in {build_dir.parent}. "
-                "Two at once would spoil the timings: wait for it to finish."
-            ) from None
+    lock = FileLock(build_dir / ".lock", timeout=0.2)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise BookError(
+            f"Another build or recording is already running in {build_dir.parent}. "
+            "Two at once would spoil the timings: wait for it to finish."
+        ) from None
+    try:
         yield
+    finally:
+        lock.release()

@@ -1,7 +1,5 @@
 """`jaxprimer doctor`: show what JAX runs on, and check that it computes correctly there."""
 
-from __future__ import annotations
-
 from jaxprimer.errors import BookError
 from jaxprimer.lab.show.text import as_text
 from jaxprimer.lab.show.views import view

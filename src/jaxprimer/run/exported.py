@@ -1,7 +1,5 @@
 """Read an exported notebook, and the records in its outputs."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 

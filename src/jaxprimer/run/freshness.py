@@ -1,7 +1,5 @@
 """Tell, without Sphinx, whether a site's notebooks still match the files they were made from."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Iterable
 from contextlib import suppress

@@ -1,18 +1,15 @@
 """Execute a notebook on this Python, in a folder of its own, and say briefly why it failed."""
 
-from __future__ import annotations
-
 import logging
 import os
 import re
-import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO
 
-from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
+from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
@@ -21,6 +18,8 @@ from nbformat import NotebookNode
 from jaxprimer.errors import BookError
 
 DEFAULT_TIMEOUT = 600  # seconds per cell
+# Another program can take a TCP port before the kernel opens it. A socket's path must be short.
+_SOCKETS = "/tmp" if os.name == "posix" else None
 
 Place = Callable[[int, int], str]  # names a line of a cell, for messages
 
@@ -36,24 +35,6 @@ class CellError(BookError):
     def missing_module(self) -> str | None:
         found = re.match(r"No module named '(\w+)'", self.text)
         return found[1] if found and self.kind == "ModuleNotFoundError" else None
-
-
-class _ThisPython(KernelSpecManager):
-    """A user's own `python3` kernelspec could point at another environment."""
-
-    def get_kernel_spec(self, kernel_name: str, **_: Any) -> KernelSpec:
-        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-        return KernelSpec(argv=[*launch, "--HistoryManager.enabled=False"], language="python")
-
-
-def _transport(folder: Path) -> dict[str, str]:
-    """Sockets in a private folder, where the system has them and the path is short enough.
-
-    Jupyter chooses TCP ports before the kernel opens them, so another program can take one.
-    """
-    stem = folder / "kernel"
-    fits = os.name == "posix" and len(os.fsencode(stem)) < 100
-    return {"transport": "ipc", "ip": str(stem)} if fits else {}
 
 
 def shows_error(cell: NotebookNode) -> bool:
@@ -84,6 +65,7 @@ def execute(
     environment = {key: value for key, value in environment.items() if key != "MPLBACKEND"}
     with (
         folder_with({}) as profile,
+        tempfile.TemporaryDirectory(dir=_SOCKETS) as sockets,
         folder_with(files or {}) as folder,
         log_path.open("w", encoding="utf-8", buffering=1) as log,
         ExitStack() as running,
@@ -95,8 +77,12 @@ def execute(
         client = NotebookClient(
             notebook,
             km=AsyncKernelManager(
-                kernel_spec_manager=_ThisPython(), log=logger, **_transport(profile)
+                # With no folders to search, the only kernel is this Python's.
+                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+                log=logger,
+                **({"transport": "ipc", "ip": f"{sockets}/kernel"} if _SOCKETS else {}),
             ),
+            extra_arguments=["--HistoryManager.enabled=False"],
             timeout=timeout,
             shutdown_kernel="immediate",
             record_timing=False,

@@ -1,7 +1,5 @@
 """`jaxprimer record`: gather one machine's records from exported notebooks."""
 
-from __future__ import annotations
-
 import itertools
 import re
 import tempfile

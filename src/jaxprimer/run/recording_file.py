@@ -1,15 +1,13 @@
 """The file format shared by recordings and `timings.json`. See docs/recordings.md."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from jaxprimer.errors import BookError
 from jaxprimer.lab.records import Hardware, Record
-from jaxprimer.lab.schema import FORMAT, MIME_TYPE, check_format, from_json, to_json
+from jaxprimer.lab.schema import FORMAT, MIME_TYPE, check_format, from_json, to_json, validated
 from jaxprimer.run.disk import read_json, write_json
 
 FOLDER = Path("lectures/_recordings")
@@ -22,15 +20,12 @@ class Entry:
     lecture: str
     code: str  # a digest of the whole notebook's text
     record: Record
-    preceding: str | None = None  # a digest of what ran before it; the first release had none
+    preceding: str  # a digest of what ran before it, which says whether it is stale
     url: str | None = None  # of its box, from the site's root
 
     @property
     def name(self) -> str:
         return self.record.name or ""
-
-    def is_from_the_code_of(self, current: Entry) -> bool:
-        return self.preceding == current.preceding if self.preceding else self.code == current.code
 
 
 @dataclass(frozen=True)
@@ -60,8 +55,8 @@ def write_recording(
     finished: Mapping[str, str] | None = None,
 ) -> None:
     records = [
-        {"lecture": entry.lecture, "code": entry.code, **to_json(entry.record)}
-        | ({"preceding": entry.preceding} if entry.preceding else {})
+        {"lecture": entry.lecture, "code": entry.code, "preceding": entry.preceding}
+        | to_json(entry.record)
         | ({"url": entry.url} if entry.url else {})
         for entry in entries
     ]
@@ -69,33 +64,45 @@ def write_recording(
     write_json(path, {"format": FORMAT, **progress, "records": records})
 
 
+@dataclass
+class _StoredFile:
+    records: list[dict[str, Any]]
+    machine: str | None = None
+    finished: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class _StoredEntry:
+    name: str
+    lecture: str
+    code: str
+    preceding: str | None = None
+
+
 def read_recording(path: Path) -> Recording:
+    entries: dict[str, Entry] = {}
+    place = ""
     try:
-        data = read_json(path)
-        check_format(data)
-        if not isinstance(data.get("records"), list) or not data["records"]:
-            raise ValueError("it has no list of records")
-        machine, finished = data.get("machine"), data.get("finished", {})
-        if not isinstance(machine, str | None) or not isinstance(finished, dict):
-            raise ValueError("its `machine` or `finished` is invalid")
-        entries: dict[str, Entry] = {}
-        for number, item in enumerate(data["records"], start=1):
-            entry = _read_entry(item, number)
-            if entries.setdefault(entry.name, entry) is not entry:
-                raise ValueError(f"two records are named {entry.name!r}")
+        check_format(data := read_json(path))
+        stored = validated(_StoredFile, data)
+        for number, item in enumerate(stored.records, start=1):
+            place = f"in record {number}, "
+            record, key = from_json(item), validated(_StoredEntry, item)
+            if key.name in entries:
+                raise ValueError(f"two records are named {key.name!r}")
+            entries[key.name] = Entry(key.lecture, key.code, record, key.preceding or key.code)
+        if not entries:
+            raise ValueError("it has no records")
     except ValueError as error:
-        raise BookError(f"The recording {path} cannot be used: {error}.") from None
-    return Recording(path.name, tuple(entries.values()), machine, finished)
+        raise BookError(f"The recording {path} cannot be used: {place}{error}.") from None
+    return Recording(path.name, tuple(entries.values()), stored.machine, stored.finished)
 
 
-def _read_entry(item: Any, number: int) -> Entry:
-    try:
-        record = from_json(item)
-        for key in ("name", "lecture", "code"):
-            if not isinstance(item.get(key), str) or not item[key]:
-                raise ValueError(f"{key} is missing")
-        if not isinstance(item.get("preceding"), str | None):
-            raise ValueError("preceding is not text")
-    except ValueError as error:
-        raise ValueError(f"in record {number}, {error}") from None
-    return Entry(item["lecture"], item["code"], record, item.get("preceding"))
+def migrated(recording: Recording, current: Iterable[Entry]) -> Recording:
+    """Format 1 has only `code`. Where a lecture still has that text, its `preceding` is known."""
+    known = {(entry.name, entry.code): entry.preceding for entry in current}
+    entries = (
+        replace(entry, preceding=known.get((entry.name, entry.preceding), entry.preceding))
+        for entry in recording.entries
+    )
+    return replace(recording, entries=tuple(entries))

@@ -109,7 +109,7 @@ def test_harmless_mistakes_are_noted_with_their_lines(built):
         f"note: {built.place('outputs', 'plus.png')}: this picture has no alt text.",
         f"note: {built.place('outputs', 'absent.png')}: absent.png does not exist. "
         "Paths are relative to the lecture.",
-        f"note: {built.place('outputs', 'Markdown, ')}: the tag hide_input does nothing. "
+        f"note: {built.place('outputs', 'Markdown, ')}: the tag hide_input is unknown. "
         "Did you mean hide-input?",
         "note: lectures/unlisted.md:1: this lecture is not in _toc.yml, so it is not built.",
         f"note: {built.place('outputs', 'SVG(')}: this figure has no alt text "

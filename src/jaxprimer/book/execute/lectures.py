@@ -1,7 +1,5 @@
 """Execute a lecture, unless the cache holds its outputs."""
 
-from __future__ import annotations
-
 import copy
 import os
 import re

@@ -1,7 +1,5 @@
 """Judge a cell's outputs, and make them fit for a page."""
 
-from __future__ import annotations
-
 import itertools
 import re
 

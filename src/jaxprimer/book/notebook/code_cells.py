@@ -1,7 +1,5 @@
 """The code cells of an exported notebook."""
 
-from __future__ import annotations
-
 import ast
 from contextlib import suppress
 

@@ -1,7 +1,5 @@
 """Look up a cross-reference's title and address in what Sphinx has resolved."""
 
-from __future__ import annotations
-
 from typing import Any
 from urllib.parse import quote, unquote
 

@@ -1,7 +1,5 @@
 """Put each lecture's notebooks on the site."""
 
-from __future__ import annotations
-
 import json
 import shutil
 from pathlib import Path

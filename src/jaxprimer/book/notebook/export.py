@@ -1,7 +1,5 @@
 """Turn a lecture into notebooks that stand alone: one whole, and one without the solutions."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator
 from pathlib import Path

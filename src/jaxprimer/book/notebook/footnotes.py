@@ -1,7 +1,5 @@
 """A notebook has no footnotes, so each goes at the foot of the cell that refers to it."""
 
-from __future__ import annotations
-
 import itertools
 
 _EDGE = "\ue004"  # on both sides of a label, until the text has been cut into cells

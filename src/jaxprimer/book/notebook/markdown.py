@@ -1,7 +1,5 @@
 """Rewrite a lecture's MyST as the plain Markdown that Colab and JupyterLab show."""
 
-from __future__ import annotations
-
 import enum
 import re
 import textwrap
@@ -65,7 +63,7 @@ class Converter:
         """The converted text of each Markdown cell, by its index."""
         self._student = student
         texts = {
-            index: self._blocks(cell.source, self.lecture.first_line(index))
+            index: self._blocks(cell.source, self.lecture.first_lines[index])
             for index, cell in enumerate(self.lecture.notebook.cells)
             if cell.cell_type == "markdown"
         }

@@ -1,7 +1,5 @@
 """The set-up cell, which gives a notebook what the reader's machine lacks."""
 
-from __future__ import annotations
-
 import base64
 import functools
 import zlib

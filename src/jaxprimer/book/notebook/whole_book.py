@@ -4,8 +4,6 @@ It carries the lectures and the command, so that it needs no address and cannot 
 site that it came from.
 """
 
-from __future__ import annotations
-
 import base64
 import json
 import lzma

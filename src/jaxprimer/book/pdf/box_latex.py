@@ -1,7 +1,5 @@
 """Write timing boxes and bar charts as LaTeX."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Container, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Choose the widths of a table's columns, which TeX cannot do for one that spans pages."""
 
-from __future__ import annotations
-
 import math
 import re
 from collections.abc import Sequence

@@ -1,7 +1,5 @@
 """Write LaTeX that loses nothing at a page's edge, and whose log says where it has got to."""
 
-from __future__ import annotations
-
 import os
 import re
 import textwrap
@@ -41,7 +39,7 @@ class SvgForPdf(ImageConverter):
         return True
 
     def convert(self, _from: str, _to: str) -> bool:
-        Path(_to).write_bytes(svg_as_png(Path(_from).read_bytes(), Path(_from).parent, 4))
+        Path(_to).write_bytes(svg_as_png(Path(_from), 4))
         return True
 
 

@@ -1,7 +1,5 @@
 """Typeset the LaTeX that Sphinx writes."""
 
-from __future__ import annotations
-
 import os
 import re
 import shutil

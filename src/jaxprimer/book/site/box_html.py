@@ -1,7 +1,5 @@
 """Write timing boxes and bar charts as HTML. lectures/_static/timing.css styles them."""
 
-from __future__ import annotations
-
 from html import escape
 from typing import Any
 

@@ -1,14 +1,13 @@
 """Timing boxes: from a cell's output to a node of the page."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from docutils import nodes
 from myst_nb.core.render import MimeData, NbElementRenderer
 
 from jaxprimer.book.site.machines import differences
-from jaxprimer.lab.schema import HARDWARE_MIME_TYPE, MIME_TYPE, from_json, hardware_from_json
+from jaxprimer.lab.records import Hardware
+from jaxprimer.lab.schema import HARDWARE_MIME_TYPE, MIME_TYPE, from_json, validated
 from jaxprimer.lab.show.views import view
 
 
@@ -32,7 +31,7 @@ class RecordRenderer:
     @staticmethod
     def handle_mime(renderer: NbElementRenderer, data: MimeData, inline: bool) -> list[Any] | None:
         if data.mime_type == HARDWARE_MIME_TYPE:
-            shown = view(hardware_from_json(data.content))
+            shown = view(validated(Hardware, data.content))
             return [timing_box(view=shown, recorded=[], classes=["hardware"])]
         if data.mime_type != MIME_TYPE:
             return None

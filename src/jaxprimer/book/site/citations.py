@@ -1,7 +1,5 @@
 """Citations by author and year, and their one bibliography, through sphinxcontrib-bibtex."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +11,7 @@ from sphinxcontrib.bibtex.plugin import register_plugin
 from sphinxcontrib.bibtex.style.referencing import BracketStyle
 from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferenceStyle
 
-from jaxprimer.book.source.settings import bibliographies
+from jaxprimer.book.source.settings import BIBLIOGRAPHY
 
 
 def _round_brackets() -> BracketStyle:
@@ -29,7 +27,7 @@ class _AuthorYear(AuthorYearReferenceStyle):
 def configure(app: Sphinx, config: Config) -> None:
     """Set here, so that a `_config.yml` that has never heard of citations needs no change."""
     register_plugin("sphinxcontrib.bibtex.style.referencing", "jaxprimer", _AuthorYear, force=True)
-    config.bibtex_bibfiles = bibliographies(config.jaxprimer_book.settings)
+    config.bibtex_bibfiles = [BIBLIOGRAPHY] if (app.srcdir / BIBLIOGRAPHY).exists() else []
     config.bibtex_reference_style = "jaxprimer"
     config.bibtex_default_style = "plain"
     config.bibtex_cite_id = "cite-{key}"

@@ -1,7 +1,5 @@
 """Complete the site with the files that are not pages, and remove what is left over."""
 
-from __future__ import annotations
-
 from pathlib import Path
 
 from sphinx.application import Sphinx

@@ -1,7 +1,5 @@
 """Set the same record from several machines side by side, and say how they differ."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 
 from jaxprimer.lab.records import Comparison, Hardware, Measurement, MemoryUse, Record, Sweep

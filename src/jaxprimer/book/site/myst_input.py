@@ -1,7 +1,5 @@
 """Hand MyST-NB each page as a notebook that has already been executed."""
 
-from __future__ import annotations
-
 import copy
 import json
 import re
@@ -10,8 +8,7 @@ from myst_nb.core.read import read_myst_markdown_notebook
 from sphinx.application import Sphinx
 
 from jaxprimer.book.model import Book
-from jaxprimer.book.source.lecture import first_line
-from jaxprimer.book.source.parsing import MYST, parser
+from jaxprimer.book.source.parsing import MYST, first_lines, parser
 
 
 def as_notebook(app: Sphinx, page: str, source: list[str]) -> None:
@@ -25,9 +22,7 @@ def as_notebook(app: Sphinx, page: str, source: list[str]) -> None:
         text = _outline(source[0], book.partial_notice) if page in book.left_out else source[0]
         notebook = read_myst_markdown_notebook(text or "\n%", MYST, add_source_map=True)
     # MyST-NB adds two to these, and so would misplace its warnings and the PDF's.
-    lines = source[0].split("\n")
-    starts = [first_line(notebook, lines, index) - 2 for index in range(len(notebook.cells))]
-    notebook.metadata.source_map = starts
+    notebook.metadata.source_map = [line - 2 for line in first_lines(notebook, source[0])]
     source[0] = json.dumps(notebook, default=str)
 
 

@@ -1,7 +1,5 @@
 """Number exercises and figures within each lecture, so that adding one renumbers no other."""
 
-from __future__ import annotations
-
 from sphinx.application import Sphinx
 from sphinx.environment import BuildEnvironment
 

@@ -1,7 +1,5 @@
 """Directives that report on the whole book: its timings, its status, and one chart."""
 
-from __future__ import annotations
-
 import hashlib
 import os
 from collections.abc import Sequence
@@ -43,12 +41,9 @@ def table(header: Sequence[str], rows: Sequence[Sequence[str | nodes.Node]]) -> 
     return nodes.table("", group, classes=["colwidths-auto"])
 
 
-def _anchor(title: str) -> str:
-    return nodes.make_id(f"section {title}")
-
-
 def _section(title: str, *children: nodes.Node) -> nodes.section:
-    return nodes.section("", nodes.title("", title), *children, ids=[_anchor(title)])
+    anchor = nodes.make_id(f"section {title}")
+    return nodes.section("", nodes.title("", title), *children, ids=[anchor])
 
 
 class BookDirective(SphinxDirective):
@@ -102,9 +97,7 @@ class Timings(BookDirective):
         sections = {"": _section("Machines", key, *self._overview(by_name))}
         for name, box in book.boxes.items():
             if box.page not in sections:
-                lecture = book.lectures[box.page]
-                sections[box.page] = _section(lecture.title)
-                sections[box.page]["ids"] += map(_anchor, lecture.former_titles)
+                sections[box.page] = _section(book.lectures[box.page].title)
             sections[box.page] += [
                 paragraph(self.box_link(box), kind="timing-link"),
                 timing_bars(groups=machines.bar_groups(by_name[name])),

@@ -1,7 +1,5 @@
 """The front page's scoreboard: JAX against its rivals in each of the races that it names."""
 
-from __future__ import annotations
-
 import posixpath
 from collections.abc import Iterator
 

@@ -1,7 +1,5 @@
 """The scoreboard's chart. It is HTML, styled by pages.css, so that it reflows on a phone."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping, Sequence
 from html import escape

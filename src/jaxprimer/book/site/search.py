@@ -1,7 +1,5 @@
 """Give the search page the words of every section. lectures/_static/search.js ranks them."""
 
-from __future__ import annotations
-
 import json
 import re
 from collections.abc import Iterator

@@ -1,7 +1,5 @@
 """Make Sphinx build the prepared book, strictly, whichever command started it."""
 
-from __future__ import annotations
-
 import glob
 
 from sphinx.application import Sphinx

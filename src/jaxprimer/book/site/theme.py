@@ -1,7 +1,5 @@
 """Fit the theme to the book: its footer, its buttons and its own copy of MathJax."""
 
-from __future__ import annotations
-
 import shutil
 from html import escape
 from importlib.metadata import distribution

@@ -46,7 +46,7 @@ def definitions(path: Path) -> SimpleNamespace:
     namespace: dict[str, Any] = {"__name__": __name__}
     with _among(lecture.files):
         for owner, index in lecture.program("definition"):
-            margin = "\n" * (owner.first_line(index) - 1)  # for true line numbers
+            margin = "\n" * (owner.first_lines[index] - 1)  # for true line numbers
             source = margin + owner.notebook.cells[index].source
             exec(compile(source, str(owner.path), "exec", dont_inherit=True), namespace)
     return SimpleNamespace(**namespace)

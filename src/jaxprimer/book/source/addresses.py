@@ -1,7 +1,5 @@
 """Work out where the book is published, so that a fork needs no edits."""
 
-from __future__ import annotations
-
 import os
 import re
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Keep apart the names that two reused lectures both define."""
 
-from __future__ import annotations
-
 import builtins
 import copy
 import itertools
@@ -58,8 +56,7 @@ def keep_apart(lectures: Sequence[Lecture], label: str) -> tuple[Lecture, ...]:
 
 
 def _with_names(lecture: Lecture, names: dict[str, str]) -> Lecture:
-    notebook, lines = copy.deepcopy(lecture.notebook), list(lecture.lines)
+    notebook = copy.deepcopy(lecture.notebook)
     for index, cell in lecture.code("definition").items():
-        source = notebook.cells[index].source = renamed(cell.source, names)
-        lines[lecture.first_line(index) - 1] = source.split("\n")[0]  # by which a cell is found
-    return replace(lecture, notebook=notebook, lines=lines)
+        notebook.cells[index].source = renamed(cell.source, names)
+    return replace(lecture, notebook=notebook)

@@ -1,7 +1,5 @@
 """Read a lecture's header: that it is executable, and what it says that the lecture needs."""
 
-from __future__ import annotations
-
 import difflib
 import posixpath
 from collections.abc import Iterable

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -16,7 +15,7 @@ from jaxprimer.book.source.mentions import Mention, mentions
 class Lecture:
     path: Path
     label: str  # how messages name the file
-    lines: list[str]
+    first_lines: list[int]  # of each cell's own text, in the file
     notebook: NotebookNode
     # These include what the reused lectures need.
     files: dict[str, bytes]  # by path from the lecture
@@ -34,11 +33,6 @@ class Lecture:
         lines = (line for text in texts for line in text.split("\n"))
         title = next((s[2:] for s in lines if s.startswith("# ")), self.name)
         return title.replace("`", "").strip()
-
-    @property
-    def former_titles(self) -> list[str]:
-        """The labels above the title, which keep old addresses working when it changes."""
-        return re.findall(r"^\((.+)\)=$", "\n".join(self.lines).partition("\n# ")[0], re.M)
 
     def code(self, tag: str | None = None) -> dict[int, NotebookNode]:
         """The code cells by their index, or those with a tag. A `takeaway` is a `definition`."""
@@ -62,16 +56,5 @@ class Lecture:
             for mention in mentions(cell.source)
         ]
 
-    def first_line(self, index: int) -> int:
-        return first_line(self.notebook, self.lines, index)
-
     def place(self, index: int, line: int = 1) -> str:
-        return f"{self.label}:{self.first_line(index) + line - 1}"
-
-
-def first_line(notebook: NotebookNode, lines: list[str], index: int) -> int:
-    """The line of the file on which a cell's own text starts, after any options."""
-    opening = notebook.cells[index].source.split("\n")[0].strip()
-    start: int = max(0, notebook.metadata.source_map[index] - 1)
-    found = (n for n in range(start, len(lines)) if lines[n].strip() == opening)
-    return next(found, start) + 1
+        return f"{self.label}:{self.first_lines[index] + line - 1}"

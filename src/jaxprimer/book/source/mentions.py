@@ -1,7 +1,5 @@
 """Find where a cell uses or binds a global name, and rename those places."""
 
-from __future__ import annotations
-
 import ast
 import re
 from collections.abc import Iterable, Iterator, Mapping

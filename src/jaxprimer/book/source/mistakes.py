@@ -1,7 +1,5 @@
 """Find an author's mistakes before minutes of execution, and point out the harmless ones."""
 
-from __future__ import annotations
-
 import re
 from importlib import metadata
 from pathlib import Path
@@ -20,7 +18,6 @@ TAGS = [
     "raises-exception",
     *(f"{verb}-{part}" for verb in ("hide", "remove") for part in ("input", "output", "cell")),
     *("remove-stdout", "remove-stderr", "scroll-input", "scroll-output", "full-width", "margin"),
-    *("remove_input", "remove_output", "remove_cell", "output_scroll"),  # MyST-NB takes these too
 ]
 
 
@@ -40,7 +37,7 @@ def check_lecture(lecture: Lecture) -> None:
     for index, cell in lecture.code().items():
         for tag in cell.metadata.get("tags", []):
             if tag not in TAGS:
-                note(f"{lecture.place(index)}: the tag {tag} does nothing.{suggestion(tag, TAGS)}")
+                note(f"{lecture.place(index)}: the tag {tag} is unknown.{suggestion(tag, TAGS)}")
 
 
 def check_run(lecture: Lecture, run: Run) -> None:

@@ -9,7 +9,7 @@ from markdown_it.renderer import RendererHTML
 from myst_nb.core.read import MystMetadataParsingError, read_myst_markdown_notebook
 from myst_parser.config.main import MdParserConfig
 from myst_parser.parsers.mdit import create_md_parser
-from nbformat import ValidationError
+from nbformat import NotebookNode, ValidationError
 
 from jaxprimer.book.source import header
 from jaxprimer.book.source.clashes import keep_apart
@@ -22,6 +22,16 @@ MYST = MdParserConfig(enable_extensions={"amsmath", "colon_fence", "dollarmath"}
 @functools.cache
 def parser() -> MarkdownIt:
     return create_md_parser(MYST, RendererHTML)
+
+
+def first_lines(notebook: NotebookNode, text: str) -> list[int]:
+    """The line on which each cell's own text starts. MyST-NB gives the one before its options."""
+    lines = [line.strip() for line in text.split("\n")]
+    found = []
+    for cell, line in zip(notebook.cells, notebook.metadata.source_map, strict=True):
+        opening, start = cell.source.split("\n")[0].strip(), max(0, line - 1)
+        found.append(next((n for n in range(start, len(lines)) if lines[n] == opening), start) + 1)
+    return found
 
 
 def read_text(path: Path, label: str) -> str:
@@ -75,8 +85,8 @@ def read_lecture(
     reused = _reused(path, label, needs["reuses"], (*reused_by, path.stem))
     for other in reused:
         files, requires = other.files | files, other.requires | requires
-    apart = keep_apart(reused, label)
-    lecture = Lecture(path, label, text.split("\n"), notebook, files, requires, reused, apart)
+    lines, apart = first_lines(notebook, text), keep_apart(reused, label)
+    lecture = Lecture(path, label, lines, notebook, files, requires, reused, apart)
     for index, cell in enumerate(notebook.cells):
         if cell.cell_type == "raw" or "skip-execution" in cell.metadata.get("tags", []):
             raise BookError(f"{lecture.place(index)}: show code that is not run in a plain fence.")

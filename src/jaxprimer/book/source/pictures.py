@@ -1,16 +1,12 @@
 """Read a lecture's pictures, in a form that a notebook or the PDF can hold."""
 
-from __future__ import annotations
-
 import base64
 import functools
 import io
-import mimetypes
-import re
 from html import escape
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
+from urllib.parse import unquote, urlsplit
 
 import matplotlib
 import resvg_py
@@ -21,11 +17,11 @@ from jaxprimer.book.source import header
 from jaxprimer.errors import BookError
 
 HTML_IMAGE = r"<img\s(?:[^<>\"']|\"[^\"]*\"|'[^']*')*>"
-SUFFIXES = (".svg", ".png", ".jpg", ".jpeg")  # what all three outputs can show
+TYPES = {".svg": "png", ".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg"}  # in a notebook
 
 
 def is_local(address: str) -> bool:
-    return not re.match(r"[a-z][a-z0-9+.-]*:|//", address, re.I)
+    return not any(urlsplit(address)[:2])  # it has no scheme and no host
 
 
 def html_attributes(tag: str) -> dict[str, Any]:
@@ -33,15 +29,14 @@ def html_attributes(tag: str) -> dict[str, Any]:
     return dict(image.attrs) if image else {}
 
 
-@functools.lru_cache(maxsize=64)
-def svg_as_png(svg: bytes, folder: Path, zoom: float) -> bytes:
+def svg_as_png(path: Path, zoom: float) -> bytes:
     """Raises ValueError. Matplotlib's fonts give the same picture on every machine."""
     png = resvg_py.svg_to_bytes(
-        svg.decode("utf-8-sig"),
+        svg_path=str(path),
         background="white",
         zoom=zoom,
         dpi=96,
-        resources_dir=str(folder),
+        resources_dir=str(path.parent),
         skip_system_fonts=True,
         font_dirs=[str(Path(matplotlib.get_data_path(), "fonts/ttf"))],
         font_family="DejaVu Sans",
@@ -54,12 +49,10 @@ def svg_as_png(svg: bytes, folder: Path, zoom: float) -> bytes:
     return saved.getvalue()
 
 
-def data_address(path: Path, data: bytes) -> str:
-    """A picture as Colab can show it: it ignores attachments, and SVG in any form."""
-    kind = mimetypes.guess_type(path.name)[0]
-    if path.suffix.lower() == ".svg":
-        kind, data = "image/png", svg_as_png(data, path.parent, 1.5)
-    return f"data:{kind};base64,{base64.b64encode(data).decode()}"
+@functools.lru_cache(maxsize=64)
+def _drawn(path: Path, contents: bytes) -> bytes:
+    """Colab shows neither attachments nor SVG. The contents are only the cache's key."""
+    return svg_as_png(path, 1.5)
 
 
 class Pictures:
@@ -80,12 +73,13 @@ class Pictures:
         if not path.resolve().is_relative_to(self.root.resolve()):
             raise BookError(f"{place}: {name} is outside the book.")
         data = header.read_file(path, name, place)
-        if path.suffix.lower() not in SUFFIXES:
+        if (suffix := path.suffix.lower()) not in TYPES:
             raise BookError(f"{place}: {name} is not an SVG, PNG or JPEG file.")
         try:
-            return data_address(path, data)
+            data = _drawn(path, data) if suffix == ".svg" else data
         except ValueError as error:
             raise BookError(f"{place}: {name} cannot be drawn: {error}") from None
+        return f"data:image/{TYPES[suffix]};base64,{base64.b64encode(data).decode()}"
 
     def tag(self, written: str, place: str) -> str:
         attributes = html_attributes(written)

@@ -1,7 +1,5 @@
 """Find a book, and read its `_config.yml`, `_toc.yml` and bibliography."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -93,19 +91,10 @@ def _page(root: Path, entry: str) -> str:
     raise BookError(f"_toc.yml:{line}: it lists {entry}, but there is no {page}.md.{hint}")
 
 
-def bibliographies(settings: Settings) -> list[str]:
-    named = settings.config.get("bibtex_bibfiles")
-    named = named or settings.get("sphinx", "config", {}).get("bibtex_bibfiles")
-    if named:
-        return [named] if isinstance(named, str) else named
-    return [BIBLIOGRAPHY] if Path(settings.root, BIBLIOGRAPHY).exists() else []
-
-
-def citation_keys(settings: Settings) -> set[str]:
-    keys: set[str] = set()
-    for name in bibliographies(settings):
-        try:
-            keys.update(Parser().parse_string(read_text(settings.root / name, name)).entries)
-        except PybtexError as error:
-            raise BookError(f"{name}: {error}") from None
-    return keys
+def citation_keys(root: Path) -> set[str]:
+    if not (root / BIBLIOGRAPHY).exists():
+        return set()
+    try:
+        return set(Parser().parse_string(read_text(root / BIBLIOGRAPHY, BIBLIOGRAPHY)).entries)
+    except PybtexError as error:
+        raise BookError(f"{BIBLIOGRAPHY}: {error}") from None

@@ -1,7 +1,5 @@
 """Gather a lecture's `takeaway` cells into a file that can be imported."""
 
-from __future__ import annotations
-
 import ast
 import builtins
 import sys

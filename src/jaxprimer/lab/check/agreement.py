@@ -6,8 +6,6 @@ one exception: by default, a gap that is small beside its array's largest entry 
 or a fault. That is a doubt, and leaves the race without a winner.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace

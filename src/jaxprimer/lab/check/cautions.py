@@ -1,7 +1,5 @@
 """What a reader should know before trusting a verdict: its cautions, and its small print."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from jaxprimer.lab.check.duels import start_up_hidden

@@ -1,7 +1,5 @@
 """JAX against each rival in a race: the figures that a box and the scoreboard share."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

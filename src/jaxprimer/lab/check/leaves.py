@@ -1,7 +1,5 @@
 """Find everything inside a function's result, whatever holds it."""
 
-from __future__ import annotations
-
 import dataclasses
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping, MappingView

@@ -1,7 +1,5 @@
 """Where a record's work ran. A machine that has a GPU can still run a job on its CPU."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 from jaxprimer.lab.records import Comparison, Measurement, MemoryUse, Record, Sweep

@@ -1,7 +1,5 @@
 """How sure a gap between two times is, and so who leads. docs/timing.md gives the method."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Mapping
 from typing import Literal, NamedTuple

@@ -1,7 +1,5 @@
 """Copy the values in a result to the host, however they are stored."""
 
-from __future__ import annotations
-
 import math
 import sys
 from dataclasses import dataclass, replace
@@ -21,14 +19,14 @@ class Values:
     stored: np.ndarray | None = None  # for a sparse array, the flat index of each datum, sorted
     labels: tuple[Any, ...] = ()  # for a pandas object, an Index for each axis
 
-    def at(self, indices: np.ndarray) -> Values:
+    def at(self, indices: np.ndarray) -> "Values":
         """A sparse array's entries at sorted flat indices, which include its own."""
         assert self.stored is not None
         data = np.zeros(len(indices), self.data.dtype)
         data[np.searchsorted(indices, self.stored)] = self.data
         return replace(self, data=data, stored=indices)
 
-    def dense(self) -> Values:
+    def dense(self) -> "Values":
         if self.stored is None:
             return self
         return _plain(self.at(np.arange(math.prod(self.shape))).data.reshape(self.shape))

@@ -1,7 +1,5 @@
 """Turn figures into sentences that claim no more than the figures support."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Ask glibc's allocator for what resident memory hides. Its settings are never changed."""
 
-from __future__ import annotations
-
 import ctypes
 import functools
 import platform

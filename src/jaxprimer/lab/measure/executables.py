@@ -1,7 +1,5 @@
 """Look at the programs that XLA compiled for a call."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress

@@ -1,7 +1,5 @@
 """Describe the hardware and software behind a measurement, with no host, user or path."""
 
-from __future__ import annotations
-
 import functools
 import math
 import os

@@ -1,7 +1,5 @@
 """Measure how far memory rises while a function runs."""
 
-from __future__ import annotations
-
 import gc
 import re
 import threading

@@ -1,7 +1,5 @@
 """Time one function, several, or several over a range of sizes."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable, Iterable, Mapping
 from numbers import Integral, Real

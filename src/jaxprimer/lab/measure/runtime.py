@@ -1,8 +1,5 @@
 """Ask the JAX runtime what it has and what it is doing."""
 
-from __future__ import annotations
-
-import functools
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -10,38 +7,26 @@ from dataclasses import dataclass
 from typing import Any
 
 
-@dataclass(eq=False)
+@dataclass
 class Compilations:
     count: int = 0
-
-
-_counters: list[Compilations] = []
-
-
-def _on_event(event: str, duration_secs: float, **_: Any) -> None:
-    if event.endswith("backend_compile_duration"):
-        for counter in _counters:
-            counter.count += 1
-
-
-@functools.cache
-def _listen() -> None:
-    # Once only: jax 0.7.2 has no public way to remove a listener.
-    import jax.monitoring
-
-    jax.monitoring.register_event_duration_secs_listener(_on_event)
 
 
 @contextmanager
 def count_compilations() -> Iterator[Compilations]:
     """Count the programs that XLA compiles inside a `with` block; read `.count` afterwards."""
-    _listen()
+    from jax import monitoring
+
     counter = Compilations()
-    _counters.append(counter)
+
+    def count(event: str, duration_secs: float, **_: Any) -> None:
+        counter.count += event.endswith("backend_compile_duration")
+
+    monitoring.register_event_duration_secs_listener(count)
     try:
         yield counter
     finally:
-        _counters.remove(counter)
+        monitoring.unregister_event_duration_listener(count)
 
 
 @contextmanager

@@ -1,7 +1,5 @@
 """The stopwatch: call functions, wait for their results, and collect samples."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress

@@ -1,7 +1,5 @@
 """The book's figure style, and the plot of a sweep."""
 
-from __future__ import annotations
-
 import io
 from typing import Any
 

@@ -1,7 +1,5 @@
 """Write a View as text or Markdown."""
 
-from __future__ import annotations
-
 import re
 from dataclasses import dataclass
 

@@ -1,7 +1,5 @@
 """Lay each kind of result out as a View, from which every rendering is made."""
 
-from __future__ import annotations
-
 from typing import Any
 
 from jaxprimer.lab.check import cautions, verdicts

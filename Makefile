@@ -8,7 +8,7 @@ ARGS ?=
 MAKE_VENV = "$(or $(PYTHON),python3)" scripts/make_venv.py $(if $(PYTHON),--this-python)
 RUN = "$(VENV)/bin/python"
 
-.PHONY: html pdf doctor cuda test lint lint-workflows notebooks links bench publish pins venv colab-venv clean
+.PHONY: html pdf doctor cuda test lint lint-workflows lab notebooks bare-notebooks links bench publish pins venv colab-venv clean
 .NOTPARALLEL:
 
 html: venv
@@ -23,6 +23,12 @@ doctor: venv
 # Add the CUDA build of the pinned JAX that this machine's driver supports.
 cuda: venv
 	$(RUN) scripts/install_cuda.py
+
+# Edit the lectures as live notebooks. Jupytext opens and saves their Markdown.
+lab: venv
+	"$(VENV)/bin/jupytext-config" --settings-file "$(VENV)/etc/jupyter/labconfig/default_setting_overrides.json" \
+		set-default-viewer markdown myst
+	PYTHONSTARTUP="$(CURDIR)/scripts/run_reused.py" $(RUN) -m jupyterlab $(ARGS)
 
 test: venv
 	$(RUN) -m pytest -n 2 --dist loadfile $(ARGS)
@@ -41,10 +47,14 @@ lint-workflows: venv
 # Run the exported notebooks with only what Colab has: jaxprimer is not installed there.
 # Their set-up cells install what else they require, and the last line fails if that moved a pin.
 notebooks: colab-venv
-	@test -d _build/html/notebooks || { echo "No notebooks yet: run 'make html' first." >&2; exit 1; }
-	cd src && JAXPRIMER_INSTALL=1 ../.venv-colab/bin/python -m jaxprimer record --fresh \
-		--notebooks ../_build/html/notebooks --output ../_build/colab-recording.json $(ARGS)
+	rm -f _build/colab-recording.json
+	cd src && JAXPRIMER_INSTALL=1 ../.venv-colab/bin/python -m jaxprimer record \
+		--output ../_build/colab-recording.json $(ARGS)
 	.venv-colab/bin/python -m pip install --quiet --dry-run --no-index -r .ci/colab-versions.txt
+
+# The same, where little more than JAX is installed. ARGS names lectures.
+bare-notebooks: venv
+	scripts/run_bare.sh $(RUN) $(ARGS)
 
 links: venv
 	"$(VENV)/bin/jupyter-book" build . --builder linkcheck
@@ -52,7 +62,7 @@ links: venv
 bench: venv
 	$(RUN) -m benchmarks $(ARGS)
 
-# Replace the gh-pages branch of origin with the site that was last built.
+# Replace the gh-pages branch of origin with the site, if it was built from the last commit.
 publish: venv
 	$(RUN) scripts/publish.py $(ARGS)
 

@@ -1,7 +1,7 @@
 # The checks of .ci/run, two at a time, which is fair because nothing keeps their timings.
-# One core builds the site and then runs its notebooks. The other does the rest.
-.PHONY: all site notebooks code browser
-all: notebooks code browser
+# One core builds the site while the other checks the code. Both then use the site.
+.PHONY: all site notebooks bare code browser
+all: notebooks code bare browser
 
 # BLAS threads spin while they wait, which would take the other job's core.
 export OPENBLAS_NUM_THREADS = 1
@@ -15,6 +15,9 @@ site:
 
 notebooks: site
 	$(TIMED) notebooks PYTHON="$(COLAB_PYTHON)"
+
+bare: site
+	$(TIMED) bare-notebooks
 
 code:
 	$(TIMED) lint lint-workflows

@@ -25,7 +25,7 @@ def findings(path: Path) -> list[str]:
     if lecture.reused:  # its page does not show their imports, so it may repeat them
         command.append("--ignore=F811")
     program = lecture.program()  # reused definitions come first, so that their names are known
-    notebook = lecture.notebook | {"cells": [owner.notebook.cells[i] for owner, i in program]}
+    notebook = lecture.notebook | {"cells": lecture.cells()}
     report = subprocess.check_output(command, input=json.dumps(notebook).encode(), cwd=ROOT)
     return [
         f"{lecture.place(index, found['location']['row'])}: {found['code']} {found['message']}"

@@ -4,6 +4,7 @@
 import argparse
 import os
 import platform
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -47,6 +48,13 @@ def interpreter(folder: Path) -> Path:
     return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
+def cuda_builds(folder: Path) -> "list[str]":
+    """Those that are installed, or that an unfinished install has yet to put back."""
+    plugins = " ".join(p.name for p in folder.glob("lib/*/site-packages/jax_cuda*_plugin-*"))
+    found = re.findall(r"jax[_\[](cuda\d+)", plugins + read(folder / "installed-pins"))
+    return [f"jax[{cuda}]" for cuda in sorted(set(found))]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -64,11 +72,20 @@ def main() -> None:
     wanted = f"{folder}\n{args.pins.read_text(encoding='utf-8')}"
     made_with, _, installed = read(stamp).partition("\n")
     other_python = args.this_python and made_with != platform.python_version()
-    if installed != wanted or other_python or not interpreter(folder).exists():
-        create(folder, stamp)
-        print(f"Installing {args.pins}, which can take a few minutes", flush=True)
-        run(failed, *pip, "--requirement", args.pins)
-        stamp.write_text(f"{platform.python_version()}\n{wanted}", encoding="utf-8")
+    # A new Python or a move needs a new environment. New pins keep whatever else was installed.
+    remake = (
+        other_python or not installed.startswith(f"{folder}\n") or not interpreter(folder).exists()
+    )
+    if remake or installed != wanted:
+        cuda = cuda_builds(folder)
+        if remake:
+            create(folder, stamp)
+        # Until pip has finished, the stamp holds the folder and the CUDA builds, and no pins.
+        made_with = platform.python_version() if remake else made_with
+        stamp.write_text("\n".join([made_with, str(folder), *cuda, ""]), encoding="utf-8")
+        print("Installing", args.pins, *cuda, "(which can take a few minutes)", flush=True)
+        run(failed, *pip, "--requirement", args.pins, *cuda)
+        stamp.write_text(f"{made_with}\n{wanted}", encoding="utf-8")
 
     if args.project:
         stamp = folder / "installed-project"

@@ -1,7 +1,8 @@
-"""Replace the gh-pages branch with the built site, provided that the site is whole."""
+"""Replace the gh-pages branch with the built site, if it is a whole build of the last commit."""
 
 import argparse
 import html
+import json
 import re
 import subprocess
 import sys
@@ -9,14 +10,23 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 BRANCH = "gh-pages"
-REQUIRED = ["index.html", ".nojekyll", "timings.json", "lectures/*.html", "notebooks/*.ipynb"]
+REQUIRED = [
+    "index.html",
+    ".nojekyll",
+    "timings.json",
+    "sources.json",
+    "lectures/*.html",
+    "notebooks/*.ipynb",
+]
 LINK = re.compile(r'<(?:a|img|link|script)\s(?:[^>]*?\s)?(?:href|src)="([^"]*)"')
+LITTER = re.compile(r"(^|/)(\.|__pycache__/)|~$")  # left by systems, editors and Python
+SYMLINK = "120000"  # Git's mode for one. Its blob is the target's name, and not its contents.
 
 
 def missing(site: Path) -> list[str]:
     """The files that every site has, or that a page links to, and that are not there."""
     absent = {name: name for name in REQUIRED if not any(site.glob(name))}
-    for page in sorted([*site.glob("*.html"), *site.glob("lectures/*.html")]):
+    for page in sorted([*site.glob("[!.]*.html"), *site.glob("lectures/[!.]*.html")]):
         for link in LINK.findall(page.read_text(encoding="utf-8")):
             url = urlsplit(html.unescape(link))
             path = unquote(url.path)
@@ -28,6 +38,18 @@ def missing(site: Path) -> list[str]:
 
 def git(*arguments: str) -> str:
     return subprocess.check_output(["git", *arguments], text=True).strip()
+
+
+def not_as_committed(site: Path) -> list[str]:
+    """The files that the build saw otherwise than HEAD has them. run/freshness.py lists them."""
+    sources = json.loads((site / "sources.json").read_bytes())
+    built = sources["blobs"]
+    tree = git("--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *sources["watched"])
+    committed = {}
+    for mode, blob, name in re.findall(r"(\d+) blob (\w+)\t([^\0]+)", tree):
+        committed[name] = built.get(name) if mode == SYMLINK else blob
+    names = (name for name in sorted({*built, *committed}) if not LITTER.search(name))
+    return [name for name in names if built.get(name) != committed.get(name)]
 
 
 def custom_domain(remote: str) -> str:
@@ -82,6 +104,12 @@ def main() -> None:
     if args.check:
         return
     try:
+        if stale := not_as_committed(args.site):
+            listed = "".join(f"\n  {name}" for name in stale)
+            sys.exit(
+                f"{args.site} was not built from what is committed. Commit your changes, "
+                f"and run 'make html'. These differ:{listed}"
+            )
         push(args.site, args.remote)
         if args.deploy:
             request_pages_build(args.deploy)

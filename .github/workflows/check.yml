@@ -40,9 +40,7 @@ jobs:
         if: failure()
         with:
           name: logs-python-${{ matrix.python }}
-          path: |
-            _build/logs
-            src/_build/logs
+          path: _build/logs
           overwrite: true
           retention-days: 14
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1

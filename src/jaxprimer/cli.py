@@ -7,7 +7,7 @@ import signal
 import sys
 from collections.abc import Sequence
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 from jaxprimer.errors import BookError
 
@@ -18,10 +18,8 @@ def _name(lecture: str) -> str:
 
 
 def _file(path: str) -> Path:
-    if path.endswith(("/", os.sep)):  # which Path would drop
-        raise argparse.ArgumentTypeError(
-            f"{path} is a folder. Name a file, such as {path}gpu.json."
-        )
+    if path.endswith(("/", os.sep)) or os.path.isdir(path):
+        raise argparse.ArgumentTypeError(f"{path} is a folder. Name a file, such as gpu.json.")
     return Path(path)
 
 
@@ -39,21 +37,11 @@ def _parser() -> argparse.ArgumentParser:
         )
         return subparser
 
-    def only(subparser: argparse.ArgumentParser, summary: str) -> None:
-        subparser.add_argument(
-            "--only",
-            nargs="+",
-            action="extend",
-            type=_name,
-            default=[],
-            metavar="NAME",
-            help=summary,
-        )
-
+    names: dict[str, Any] = dict(nargs="+", action="extend", type=_name, default=[], metavar="NAME")
     build = command("build", "Execute the lectures and write the site to _build/html.")
     build.add_argument("--pdf", action="store_true", help="add the book as a PDF (needs TeX)")
     build.add_argument("--fresh", action="store_true", help="execute cached lectures again")
-    only(build, "a partial site, with these lectures alone")
+    build.add_argument("--only", help="a partial site, with these lectures alone", **names)
 
     command("doctor", "Check that JAX works, and diagnose a GPU that it cannot see.")
 
@@ -68,15 +56,14 @@ def _parser() -> argparse.ArgumentParser:
     record.add_argument(
         "--notebooks",
         type=Path,
-        default=Path("_build/html/notebooks"),
         metavar="DIR",
-        help="the exported notebooks to run (default: %(default)s)",
+        help="the exported notebooks to run (default: _build/html/notebooks)",
     )
     record.add_argument(
         "--output", type=_file, metavar="FILE", help="default: a file in lectures/_recordings"
     )
     record.add_argument("--fresh", action="store_true", help="measure again, and do not resume")
-    only(record, "these lectures alone")
+    record.add_argument("--only", help="these lectures alone", **names)
     return parser
 
 

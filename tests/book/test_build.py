@@ -7,33 +7,20 @@ import signal
 import sys
 import time
 from dataclasses import replace
-from types import SimpleNamespace
 
 import psutil
 import pytest
-from made_up import MACHINE, measurement
-from tiny_book import TinyBook, cell, probing_once, shown
+from made_up import measurement
+from tiny_book import TinyBook, cell, execute, executed, printed, probing_once, shown
 
-from jaxprimer.book.execute.lectures import cache_file
-from jaxprimer.book.prepare import prepare
-from jaxprimer.book.source.parsing import read_lecture
-from jaxprimer.book.source.settings import read_settings
-from jaxprimer.run import cache
-from jaxprimer.run.devices import Target
+from jaxprimer.book.build import build
+from jaxprimer.cli import main
+from jaxprimer.errors import BookError
 from jaxprimer.run.disk import exclusive
 
 
 def timed(name):
     return cell(shown(replace(measurement(time.time()), name=name)))
-
-
-def execute(book, **options):
-    """The first two steps of a build, without the site."""
-    return prepare(read_settings(book.root), book.root / "_build", **options)
-
-
-def executed(output):
-    return re.findall(r"\[\d+/\d+\] (\w+): executed in [\d.]+ s", output)
 
 
 def test_only_what_changed_is_executed_and_nothing_is_left_behind(book):
@@ -64,86 +51,6 @@ def test_only_what_changed_is_executed_and_nothing_is_left_behind(book):
         assert [record["name"] for record in book.records()] == ["one.a", "three.a"]
 
 
-def printed(prepared):
-    return prepared.runs["lectures/one"].outputs[0][0]["text"].strip()
-
-
-def test_other_devices_or_fresh_execute_again(book, monkeypatch, capsys):
-    book.lecture("one", cell("import jax; print('devices:', jax.device_count('cpu'))"))
-    with probing_once():
-        execute(book)
-        execute(book, fresh=True)
-    monkeypatch.setenv("JAX_NUM_CPU_DEVICES", "3")
-    assert printed(execute(book)) == "devices: 3"
-    assert executed(capsys.readouterr().out) == ["one"] * 3
-
-
-def test_all_that_a_header_declares_is_in_the_cache_key(book):
-    def key():
-        return cache_file(book.root, read_lecture(book.root / "lectures/one.md"))
-
-    book.write("lectures/a.csv", "1")
-    book.write("lectures/b.csv", "1")
-    book.lecture("two", cell("x = 1", "definition"), cell("y = 1"), files="[b.csv]")
-    book.lecture("one", cell("x"), files="[a.csv]", requires="[numpy]", reuses="[two]")
-    seen = [key()]
-    book.edit("lectures/two.md", "y = 1", "y = 2")
-    assert key() == seen[0]
-    for name, old, new in [
-        ("a.csv", "1", "2"),
-        ("b.csv", "1", "2"),
-        ("two.md", "x = 1", "x = 2"),
-        ("one.md", "[numpy]", "[scipy]"),
-    ]:
-        book.edit(f"lectures/{name}", old, new)
-        seen.append(key())
-    assert len(set(seen)) == len(seen)
-
-
-def test_a_file_opened_by_its_absolute_path_is_watched(book, capsys):
-    path = book.root / "lectures/data.csv"
-    book.lecture("one", cell(f"print(open({str(path)!r}).read())"))
-    for text in ("old", "newer"):
-        path.write_text(text)
-        with probing_once():
-            assert printed(execute(book)) == printed(execute(book)) == text
-    output = capsys.readouterr().out
-    assert executed(output) == ["one", "one"] and f"a reader will not have {path}" in output
-
-
-@pytest.mark.parametrize(
-    "code",
-    [
-        "Path(FOLDER) / 'helper.py'",
-        "folder = FOLDER\nopen(f'{folder}/helper.py')",
-        "sys.path.append(FOLDER)\n%time pass\nfrom helper import f",
-    ],
-)
-def test_an_absolute_path_may_come_in_two_parts(tmp_path, code):
-    (tmp_path / "helper.py").touch()
-    (tmp_path / "unrelated.csv").touch()
-    cells = [SimpleNamespace(source=code.replace("FOLDER", repr(str(tmp_path))))]
-    assert list(cache.outside_files(cells)) == [str(tmp_path / "helper.py")]
-
-
-def test_the_fingerprint_covers_hardware_packages_and_timing_code(monkeypatch, tmp_path):
-    def fingerprint(machine=MACHINE, **environment):
-        return cache.fingerprint(Target(machine, environment))
-
-    seen = [fingerprint()]
-    assert fingerprint(replace(MACHINE, date="2001-01-01", commit="abc"), TERM="x") == seen[0]
-    seen += [fingerprint(replace(MACHINE, backend="gpu")), fingerprint(XLA_FLAGS="--x")]
-    for version in ("1", "2"):
-        installed = [SimpleNamespace(name="matplotlib", version=version)]
-        monkeypatch.setattr(cache.metadata, "distributions", installed.copy)
-        seen.append(fingerprint())
-    monkeypatch.setattr(cache.lab, "__file__", str(tmp_path / "timer.py"))
-    for source in ("a = 1", "a = 2"):
-        (tmp_path / "timer.py").write_text(source)
-        seen.append(fingerprint())
-    assert len(set(seen)) == len(seen)
-
-
 def test_failures_and_warnings_leave_the_last_good_site(book):
     book.lecture("one", cell("print('good')"))
     book.build()
@@ -160,6 +67,43 @@ def test_failures_and_warnings_leave_the_last_good_site(book):
     assert book.files() == good
     for _ in range(2):
         assert "nowhere" in book.jupyter_book(ok=False)
+    assert book.files() == good
+
+
+def test_a_site_that_is_not_ours_is_never_replaced(book, tmp_path):
+    other = tmp_path / "other"
+    for folder in (other, book.root):
+        (folder / "_build/html").mkdir(parents=True)
+        (folder / "_build/html/index.html").write_text("mine")
+        (folder / "_build/html/timings.json").write_text("{}")
+        with pytest.raises(BookError, match="a site that jaxprimer did not make"):
+            build(folder)
+    assert "did not make" in book.jupyter_book(ok=False)
+
+    (other / "_config.yml").write_text("title: Mine")
+    with pytest.raises(BookError, match="another kind of book"):
+        build(other)
+    for folder in (other, book.root):
+        assert [path.name for path in (folder / "_build").iterdir()] == ["html"]
+        assert (folder / "_build/html/index.html").read_text() == "mine"
+
+
+def test_commands_inside_a_book_use_that_book_and_ignore_hidden_files(book, monkeypatch, capsys):
+    book.lecture("one", timed("one.a"))
+    junk = b"\x00\x05\x16\x07\xff Mac OS X"
+    (book.root / "lectures/_recordings").mkdir()
+    (book.root / "lectures/_recordings/._gpu.json").write_bytes(junk)
+    monkeypatch.chdir(book.root / "lectures/_static")
+    monkeypatch.setattr("signal.signal", lambda *_: None)
+    with probing_once():
+        assert main(["build"]) == 0
+        (book.site / "notebooks/._one.ipynb").write_bytes(junk)
+        assert main(["record"]) == 0
+    assert f"Building the book in {book.root}\n" in capsys.readouterr().out
+    assert "Recorded on" not in book.page("one") and "cached" in book.build()
+    assert "Recorded on" in book.page("one") and list(book.root.rglob("_build")) == [
+        book.site.parent
+    ]
 
 
 def test_one_build_reports_every_failing_lecture_and_keeps_the_logs(book):

@@ -4,6 +4,7 @@ import functools
 import io
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -15,6 +16,8 @@ import nbformat
 from bs4 import BeautifulSoup
 
 from jaxprimer.book.build import build
+from jaxprimer.book.prepare import prepare
+from jaxprimer.book.source.settings import read_settings
 from jaxprimer.errors import BookError
 from jaxprimer.lab.schema import FORMAT, MIME_TYPE, to_json
 from jaxprimer.run import devices
@@ -146,3 +149,16 @@ class TinyBook:
     def files(self):
         paths = (path for path in self.site.rglob("*") if path.is_file())
         return {path.relative_to(self.site).as_posix(): path.read_bytes() for path in paths}
+
+
+def execute(book, **options):
+    """The first two steps of a build, without the site."""
+    return prepare(read_settings(book.root), book.root / "_build", **options)
+
+
+def executed(output):
+    return re.findall(r"\[\d+/\d+\] (\w+): executed in [\d.]+ s", output)
+
+
+def printed(prepared):
+    return prepared.runs["lectures/one"].outputs[0][0]["text"].strip()

@@ -34,7 +34,9 @@ def test_the_cure_fits_the_machine(monkeypatch, driver, plugins, cure):
     monkeypatch.setattr(os, "environ", {})
     monkeypatch.setattr(devices.platform, "system", lambda: "Linux")
     monkeypatch.setattr(devices, "output_of", lambda *_: driver)
-    monkeypatch.setattr(devices, "_version", {"jax": "1.0", "jaxlib": "1.0", **plugins}.get)
+    monkeypatch.setattr(
+        devices, "installed_version", {"jax": "1.0", "jaxlib": "1.0", **plugins}.get
+    )
     assert cure in devices.gpu_cure()
 
 
@@ -57,6 +59,6 @@ def test_the_library_path_is_blamed_only_if_it_holds_cuda(
     monkeypatch.setattr(os, "environ", {"LD_LIBRARY_PATH": path})
     monkeypatch.setattr(devices.platform, "system", lambda: "Linux")
     monkeypatch.setattr(devices, "output_of", lambda *_: "590.1")
-    monkeypatch.setattr(devices, "_version", lambda _: "1.0")
+    monkeypatch.setattr(devices, "installed_version", lambda _: "1.0")
     cure = devices.gpu_cure()
     assert ("LD_LIBRARY_PATH" in cure) == (f"in {tmp_path} may" in cure) == is_blamed

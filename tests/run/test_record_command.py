@@ -7,8 +7,9 @@ from pathlib import Path
 
 import pytest
 from made_up import MACHINE, measurement
-from tiny_book import probing_once, shown
+from tiny_book import cell, probing_once, shown
 
+from jaxprimer import hardware
 from jaxprimer.cli import main
 from jaxprimer.lab.schema import MIME_TYPE, to_json
 from jaxprimer.run import record_command
@@ -91,7 +92,7 @@ def ran(monkeypatch):
     """Stand in for the kernel: the notebooks made here already hold their outputs."""
     lectures = []
 
-    def execute(notebook, environment, log, place):
+    def execute(notebook, environment, log, place, timeout):
         if notebook.cells[1].source == "Ctrl-C":
             raise KeyboardInterrupt
         lectures.append(log.name[0])
@@ -123,20 +124,78 @@ def test_another_machine_or_fresh_starts_a_file_of_its_own(command, ran):
     assert ran == ["a"] * 3 and len(list(FOLDER.iterdir())) == 3
 
 
+GPU = replace(MACHINE, backend="gpu", devices=("Card",))
+
+
+@pytest.mark.parametrize("options", [[], ["--fresh"], ["--only", "a", "--fresh"], ["cpu.ipynb"]])
+def test_another_machines_records_are_never_replaced(command, ran, options):
+    exported("a", made("a"))
+    notebook("cpu.ipynb", "a", made("a"))
+    command(notebook("gpu.ipynb", "a", made("a", hardware=GPU)), "--output", "gpu.json")
+    before = Path("gpu.json").read_bytes()
+    assert "holds records from GPU: Card" in command("--output", "gpu.json", *options, status=1)
+    assert Path("gpu.json").read_bytes() == before and not ran
+
+
+@pytest.mark.parametrize("name", ["XLA_FLAGS", "OMP_NUM_THREADS", "JAX_ENABLE_X64", "PJRT_NPROC"])
+def test_other_settings_are_never_mixed_into_a_file(command, ran, monkeypatch, name):
+    for lecture in "ab":
+        exported(lecture, made(lecture, hardware=hardware()))
+    command("--only", "a")
+    (first,) = FOLDER.iterdir()
+    before = first.read_bytes()
+    monkeypatch.setenv(name, "7")
+    assert "other versions or settings" in command("--output", first, status=1)
+    command()
+    assert ran == ["a", "a", "b"] and len(list(FOLDER.iterdir())) == 2
+    assert first.read_bytes() == before
+
+
+def test_another_version_of_its_library_runs_a_lecture_again(command, ran, monkeypatch):
+    setup = {0: {"source": f"{SETUP_TITLE}\n# Lecture: a\n# Libraries: numba\n"}}
+    notebook(NOTEBOOKS / "a.ipynb", "a", made("a"), change=setup)
+    counts = []
+    for version in ("1", "1", None, "2"):  # on a new Colab runtime, it is absent
+        monkeypatch.setattr("jaxprimer.run.exported.installed_version", {"numba": version}.get)
+        command()
+        counts.append(len(ran))
+    assert counts == [1, 1, 1, 2]
+
+
+def test_an_interrupted_fresh_run_keeps_what_it_has_not_replaced(command, ran):
+    for name in "abc":
+        exported(name, made(name))
+    command()
+    exported("b", "Ctrl-C")
+    command("--fresh", "--output", *FOLDER.iterdir(), status=130)
+    assert saved() == ["a", "b", "c"]
+
+
+def test_the_books_timeout_is_honoured(book, command, monkeypatch):
+    book.lecture("one", cell("import os, time; time.sleep(int(os.getenv('P' + 'AUSE', 0)))"))
+    book.build()
+    book.edit("_config.yml", "timeout: 600", "timeout: 2")
+    book.build()
+    monkeypatch.chdir(book.root)
+    monkeypatch.setenv("PAUSE", "60")
+    assert "timed out after 2 s" in command(status=1)
+
+
 def test_the_output_is_checked_before_anything_runs(command, ran, capsys):
     exported("a", made("a"))
     Path("thesis.json").write_text("{}")
-    assert "is a folder" in command("--output", "_build", status=1)
     assert "Nothing can be saved" in command("--output", "thesis.json/a.json", status=1)
     assert "thesis.json cannot be used" in command("--output", "thesis.json", status=1)
     assert "no b.ipynb" in command("--only", "b", status=1)
-    with pytest.raises(SystemExit):
-        command("--output", "new/")
-    assert "is a folder" in capsys.readouterr().err
+    assert "cannot be used" in command("--output", "thesis.json", "--fresh", status=1)
+    for folder in ("new/", "_build"):
+        with pytest.raises(SystemExit):
+            command("--output", folder)
+        assert "is a folder" in capsys.readouterr().err
     assert not ran and Path("thesis.json").read_text() == "{}"
 
 
-@pytest.mark.parametrize("name", ["lectures/base.md", "lectures/data/prices.csv", "_toc.yml"])
+@pytest.mark.parametrize("name", ["lectures/base.md", "lectures/data/prices.csv", "_config.yml"])
 def test_an_edit_since_the_build_asks_for_a_build(copy, command, ran, monkeypatch, name):
     monkeypatch.chdir(copy.root)
     copy.edit(name, "\n", "\n\n")
@@ -182,7 +241,7 @@ def test_records_are_taken_from_executed_notebooks_and_nothing_is_overwritten(co
 
 
 def test_a_gpu_recording_may_hold_a_lecture_that_kept_to_the_cpu(command):
-    on_gpu = made("b", hardware=replace(MACHINE, backend="gpu", devices=("Card",)))
+    on_gpu = made("b", hardware=GPU)
     command(notebook("a", "a", made("a")), notebook("b", "b", on_gpu), "--device", "gpu")
     entries = read_recording(FOLDER / "gpu-card-2000-01-01.json").entries
     assert [entry.record.hardware.backend for entry in entries] == ["cpu", "gpu"]

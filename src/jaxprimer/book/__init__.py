@@ -1,11 +1,8 @@
 """The Sphinx extension that executes the lectures and builds the site around their records."""
 
-from __future__ import annotations
+from typing import Any
 
-from typing import TYPE_CHECKING, Any
-
-if TYPE_CHECKING:
-    from sphinx.application import Sphinx
+from sphinx.application import Sphinx
 
 
 def setup(app: Sphinx) -> dict[str, Any]:
@@ -15,14 +12,12 @@ def setup(app: Sphinx) -> dict[str, Any]:
     from jaxprimer.book.notebook import whole_book
     from jaxprimer.book.pdf import box_latex, latex_writer
     from jaxprimer.book.site import (
-        box_html,
         boxes,
         citations,
-        code_files,
+        code_links,
         extra_files,
         image_paths,
         myst_input,
-        numbering,
         reports,
         scoreboard,
         search,
@@ -32,8 +27,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
 
     app.setup_extension("sphinxcontrib.bibtex")
     app.add_config_value("jaxprimer_book", None, "", types=[Book])
-    app.add_node(boxes.timing_box, html=(box_html.box, None), latex=(box_latex.box, None))
-    app.add_node(boxes.timing_bars, html=(box_html.bars, None), latex=(box_latex.bars, None))
+    app.add_node(boxes.timing_box, html=(boxes.box_html, None), latex=(box_latex.box, None))
+    app.add_node(boxes.timing_bars, html=(boxes.bars_html, None), latex=(box_latex.bars, None))
     app.add_directive("timings", reports.Timings)
     app.add_directive("build-status", reports.Status)
     app.add_directive("gpu-status", reports.GpuStatus)
@@ -57,11 +52,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("doctree-read", image_paths.unquote_images, priority=400)
     app.connect("doctree-read", image_paths.adopt_html_images, priority=400)
     app.connect("doctree-read", reports.label_boxes)
-    app.connect("doctree-read", code_files.add_pointers)
-    app.connect("env-get-updated", numbering.restart_on_each_page, priority=900)
+    app.connect("doctree-read", code_links.add_pointers)
+    app.connect("env-get-updated", sphinx_options.number_within_pages, priority=900)
     app.connect("doctree-resolved", index.collect, priority=900)
     app.connect("html-page-context", search.add_scripts)
     app.connect("html-page-context", theme.add_links, priority=900)
     app.connect("html-collect-pages", index.write)  # before the search page links its checksum
-    app.connect("build-finished", extra_files.write_files)
+    app.connect("build-finished", extra_files.write)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

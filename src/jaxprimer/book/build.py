@@ -1,10 +1,10 @@
-"""`jaxprimer build`: make the site aside, and put it in place only when it is whole."""
+"""Both commands that build: they make the site aside, and put it in place only when it is whole."""
 
 import atexit
 import shutil
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
 from jupyter_book.sphinx import build_sphinx
@@ -15,9 +15,12 @@ from sphinx.util import console
 from jaxprimer.book.model import Book
 from jaxprimer.book.pdf.typeset import PDF_NAME, require_tex, typeset
 from jaxprimer.book.prepare import prepare
+from jaxprimer.book.site.extra_files import TIMINGS
 from jaxprimer.book.source.settings import find_book, read_settings
 from jaxprimer.errors import BookError
-from jaxprimer.run.disk import exclusive
+from jaxprimer.run.disk import enclosing_book, exclusive
+
+STAGING, PREVIOUS = ".staging", ".staging/previous"
 
 
 def build(
@@ -28,17 +31,14 @@ def build(
     only: Sequence[str] = (),
 ) -> None:
     start = time.perf_counter()
+    folder = enclosing_book(folder)
     settings = read_settings(find_book(folder))
     if pdf:
         require_tex()
     build_dir = folder / "_build"
-    site, previous, staging = build_dir / "html", build_dir / ".previous", build_dir / ".staging"
-    with exclusive(build_dir):
-        if previous.exists() and not site.exists():  # killed between the two renames below
-            previous.rename(site)
-        for leftover in (previous, staging):
-            shutil.rmtree(leftover, ignore_errors=True)
-
+    site = build_dir / "html"
+    with _staging(build_dir) as staging:
+        print(f"Building the book in {settings.root}")
         book = prepare(settings, build_dir, device, fresh, only)
         book.has_pdf = pdf
         print("Writing the site")
@@ -48,18 +48,36 @@ def build(
             _sphinx(book, "latex", staging)
             made = typeset(staging / "latex", build_dir / "logs" / "pdf.log")
             made.rename(staging / "html" / PDF_NAME)
-
-        if site.exists():
-            site.rename(previous)
-        (staging / "html").rename(site)
-        for leftover in (previous, staging):
-            shutil.rmtree(leftover, ignore_errors=True)
+        _put_in_place(build_dir)
     if only:
         print(book.partial_notice)
     first = next(iter(book.lectures), "index") if only else "index"
     print(f"Built in {time.perf_counter() - start:.0f} s. Open {site / first}.html")
     if pdf:
         print(f"The PDF is {site / PDF_NAME}")
+
+
+@contextmanager
+def _staging(build_dir: Path) -> Iterator[Path]:
+    """Lock the build folder, and yield an empty folder for the new site."""
+    site, timings = build_dir / "html", build_dir / "html" / TIMINGS
+    if any(site.glob("*")) and not (timings.is_file() and b'"records"' in timings.read_bytes()):
+        raise BookError(
+            f"{site} holds a site that jaxprimer did not make, and a build would replace it. "
+            "Move it, or build in another folder."
+        )
+    with exclusive(build_dir):
+        if (build_dir / PREVIOUS).exists() and not site.exists():  # killed between two renames
+            (build_dir / PREVIOUS).rename(site)
+        shutil.rmtree(build_dir / STAGING, ignore_errors=True)
+        yield build_dir / STAGING
+
+
+def _put_in_place(build_dir: Path) -> None:
+    with suppress(FileNotFoundError):
+        (build_dir / "html").rename(build_dir / PREVIOUS)
+    (build_dir / STAGING / "html").rename(build_dir / "html")
+    shutil.rmtree(build_dir / STAGING, ignore_errors=True)
 
 
 def _sphinx(book: Book, builder: str, staging: Path) -> None:
@@ -94,9 +112,17 @@ def prepare_for_jupyter_book(app: Sphinx, config: Config) -> None:
         return
     build_dir, lock = Path(app.outdir).parent, ExitStack()
     atexit.register(lock.close)
-    app.connect("build-finished", lambda *_: lock.close(), priority=999)
     try:
-        lock.enter_context(exclusive(build_dir))
+        staging = lock.enter_context(_staging(build_dir))
         config.jaxprimer_book = prepare(read_settings(Path(app.srcdir)), build_dir)
     except BookError as error:
         raise SystemExit(f"\nerror: {error}") from None  # Sphinx would bury it in a traceback
+
+    def finish(app: Sphinx, error: Exception | None) -> None:
+        with lock:
+            if staged and not error and not app._warncount:
+                _put_in_place(build_dir)
+
+    if staged := app.outdir.name == "html":
+        app.outdir = type(app.outdir)(staging / "html")
+    app.connect("build-finished", finish, priority=999)

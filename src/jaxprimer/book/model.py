@@ -1,6 +1,7 @@
 """Everything that is known about a book once its lectures have run."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from jaxprimer.book.source.addresses import Links
 from jaxprimer.book.source.lecture import Lecture
@@ -27,7 +28,7 @@ class Book:
     links: Links
     hardware: Hardware
     lectures: dict[str, Lecture]  # by page, in reading order
-    sources: dict[str, dict[str, str]]  # by lecture, the state of each file that it was read from
+    sources: dict[str, Any]  # the state of its files before anything ran
     recordings: list[Recording]
     only: tuple[str, ...] = ()  # the names that a partial build was given
     left_out: frozenset[str] = frozenset()  # the pages of the lectures that it skips

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from jaxprimer.book.execute.lectures import cache_file, cached_run, run_lecture
+from jaxprimer.book.execute.lectures import run_lecture
 from jaxprimer.book.model import Book, Box
 from jaxprimer.book.notebook.code_cells import exported_code
 from jaxprimer.book.notebook.export import check_markup
@@ -21,8 +21,9 @@ from jaxprimer.errors import BookError, note
 from jaxprimer.lab.measure.machine import commit_of
 from jaxprimer.lab.words import plural
 from jaxprimer.run import devices, freshness
-from jaxprimer.run.cache import Run, fingerprint
+from jaxprimer.run.cache import Run, cache_file, cached_run, fingerprint
 from jaxprimer.run.digests import code_digest, files_digest, preceding_digests
+from jaxprimer.run.disk import visible
 from jaxprimer.run.recording_file import FOLDER, Entry, migrated, read_recording, records_in
 
 FAILURES = "failures.txt"  # in _build/logs
@@ -39,9 +40,10 @@ def prepare(
     names = tuple(dict.fromkeys(only))
     left_out = _left_out(settings, names)
     lectures = _read_lectures(settings, left_out)
-    states = {lecture.name: _sources(settings.root, lecture) for lecture in lectures.values()}
+    read = {"_config.yml", "_toc.yml"}.union(*(lecture.paths() for lecture in lectures.values()))
+    states = freshness.sources(settings.root, settings.pages, read)
     folders = dict.fromkeys([settings.root / FOLDER, build_dir.parent / FOLDER])
-    recordings = [read_recording(p) for folder in folders for p in sorted(folder.glob("*.json"))]
+    recordings = [read_recording(p) for folder in folders for p in visible(folder, "*.json")]
     links = find_links(settings)
     target = devices.select(device)
     commit = None if settings.root == PACKAGED_BOOK else commit_of(settings.root)
@@ -99,11 +101,6 @@ def _report(failures: dict[str, str]) -> str:
     return "\n\n".join(parts)
 
 
-def _sources(root: Path, lecture: Lecture) -> dict[str, str]:
-    paths = [root / "_toc.yml", lecture.path, *(other.path for other in lecture.reused)]
-    return freshness.states(root, [*paths, *(lecture.path.parent / name for name in lecture.files)])
-
-
 def _execute(book: Book, target: devices.Target, build_dir: Path, fresh: bool) -> None:
     """Try every lecture, so that one build on a rented GPU finds every fault."""
     cache, logs = build_dir / ".cache" / fingerprint(target), build_dir / "logs"
@@ -114,10 +111,10 @@ def _execute(book: Book, target: devices.Target, build_dir: Path, fresh: bool) -
     (logs / FAILURES).unlink(missing_ok=True)
     for number, (page, lecture) in enumerate(book.lectures.items(), start=1):
         print(f"[{number}/{len(book.lectures)}] {lecture.name}: ", end="", flush=True)
-        path = cache_file(cache, lecture)
+        path = cache_file(cache, lecture.cells(), lecture.files)
         unused.discard(path)
         try:
-            if not fresh and (run := cached_run(path, lecture)):
+            if not fresh and (run := cached_run(path, lecture.cells())):
                 print(f"cached (took {run.seconds:.1f} s)")
             else:
                 log = logs / f"{lecture.name}.log"
@@ -178,5 +175,5 @@ def _attach_recordings(book: Book) -> None:
             where = ", ".join(f"{count} in {lecture}" for lecture, count in dropped.items())
             note(
                 f"{recording.file_name}: {plural(dropped.total(), 'record')} left out, "
-                f"because the code has changed or the box is gone: {where}.",
+                f"because the code has changed or the box is gone: {where}."
             )

@@ -7,25 +7,22 @@ from typing import Any
 
 from jaxprimer.lab import schema
 from jaxprimer.lab.check import cautions, verdicts
-from jaxprimer.lab.records import Comparison, Hardware, Measurement, Record, Sweep
+from jaxprimer.lab.records import Comparison, Hardware, Measurement, MemoryUse, Record, Sweep
 from jaxprimer.lab.show.plots import sweep_png
 from jaxprimer.lab.show.text import as_markdown, as_text
 from jaxprimer.lab.show.views import view
 
 
 def attach() -> None:
-    kind: Any
-    for kind in (Hardware, *schema.KINDS.values()):
+    kinds: list[Any] = [Measurement, Comparison, Sweep, MemoryUse, Hardware]
+    for kind in kinds:
         kind.__repr__ = lambda record: as_text(view(record))
         kind._repr_mimebundle_ = _bundle
-    for kind in (Measurement, Comparison, Sweep):
-        kind.warnings = property(cautions.warnings)
-    for kind, name, method in [
-        (Comparison, "fastest", property(verdicts.fastest)),
-        (Sweep, "crossovers", property(verdicts.crossovers)),
-        (Sweep, "_ipython_display_", _table_and_plot),
-    ]:
-        setattr(kind, name, method)
+    measurement, comparison, sweep, *_ = kinds
+    measurement.warnings = comparison.warnings = sweep.warnings = property(cautions.warnings)
+    comparison.fastest = property(verdicts.fastest)
+    sweep.crossovers = property(verdicts.crossovers)
+    sweep._ipython_display_ = _table_and_plot
 
 
 def _bundle(record: Record | Hardware, **_: Any) -> dict[str, Any]:

@@ -10,11 +10,12 @@ from pathlib import Path
 
 from jaxprimer.errors import BookError
 from jaxprimer.lab.measure.machine import output_of
-from jaxprimer.lab.records import Hardware
 from jaxprimer.run import devices
-from jaxprimer.run.record_command import path_to_resume
+from jaxprimer.run.destination import path_to_resume
+from jaxprimer.run.disk import enclosing_book, visible
 from jaxprimer.run.recording_file import read_recording
 
+BOOK = Path(__file__).parents[2]  # the notebooks are unpacked beside the package
 WORK = Path("jaxprimer-recordings")  # on the runtime's disk, and in Google Drive
 DRIVE = Path("drive")  # Colab works in /content
 
@@ -26,19 +27,19 @@ class Stop(Exception):
         return [str(self)]
 
 
-def record_book(book: Path, device: str, use_drive: bool) -> Path:
-    """Record the notebooks in a folder that also holds jaxprimer, and return the file."""
+def record_book(device: str, use_drive: bool) -> Path:
+    """Record the notebooks, and return the file."""
     machine = _machine(device)
     WORK.mkdir(exist_ok=True)
     output = path_to_resume(machine, _on_drive() if use_drive else WORK).absolute()
     print("Resuming" if output.exists() else "Starting", output)
-    _record("--device", device, "--output", str(output), book=book)
+    _record("--device", device, "--output", str(output))
     return output
 
 
-def _machine(device: str) -> Hardware:
+def _machine(device: str) -> devices.Target:
     try:
-        return devices.select(device).hardware
+        return devices.select(device)
     except BookError as error:
         if output_of("nvidia-smi", "--list-gpus"):
             raise Stop(f"Nothing was recorded. {error}") from None
@@ -59,18 +60,18 @@ def _on_drive() -> Path:
         return WORK
     folder = DRIVE / "MyDrive" / WORK
     folder.mkdir(exist_ok=True)
-    for path in WORK.glob("*.json"):
+    for path in visible(WORK, "*.json"):
         if not (folder / path.name).exists():
             shutil.copyfile(path, folder / path.name)
     return folder
 
 
-def _record(*options: str, book: Path) -> None:
+def _record(*options: str) -> None:
     """Run `jaxprimer record`, and pass on its progress, which a notebook would not show."""
-    paths = filter(None, [str(book), os.environ.get("PYTHONPATH")])
+    paths = filter(None, [str(BOOK), os.environ.get("PYTHONPATH")])
     environment = {"JAXPRIMER_INSTALL": "1", **os.environ, "PYTHONPATH": os.pathsep.join(paths)}
     with subprocess.Popen(
-        [sys.executable, "-m", "jaxprimer", "record", "--notebooks", str(book), *options],
+        [sys.executable, "-m", "jaxprimer", "record", "--notebooks", str(BOOK), *options],
         cwd=WORK,
         env=environment,
         stdout=subprocess.PIPE,
@@ -89,10 +90,10 @@ def _record(*options: str, book: Path) -> None:
             raise Stop("Stopped. Choose Run all to resume.") from None
 
 
-def hand_over(recording: Path, book: Path) -> None:
+def hand_over(recording: Path) -> None:
     """Download a recording, and the logs of the lectures that did not finish."""
     finished = read_recording(recording).finished if recording.exists() else {}
-    lectures = sorted(path.stem for path in book.glob("*.ipynb"))
+    lectures = sorted(path.stem for path in BOOK.glob("*.ipynb"))
     unfinished = [name for name in lectures if name not in finished]
     print(f"{len(lectures) - len(unfinished)} of {len(lectures)} lectures ran to the end.")
     files = [recording] if recording.exists() else []
@@ -100,7 +101,7 @@ def hand_over(recording: Path, book: Path) -> None:
         print(f"These did not: {', '.join(unfinished)}. Run all tries them again.")
         files.append((WORK / "logs.zip").absolute())
         with zipfile.ZipFile(files[-1], "w", zipfile.ZIP_DEFLATED) as archive:
-            for log in WORK.glob("_build/logs/*.ipynb.log"):
+            for log in enclosing_book(WORK.absolute()).glob("_build/logs/*.ipynb.log"):
                 if log.name.removesuffix(".ipynb.log") in unfinished:
                     archive.write(log, log.name)
     for path in files:

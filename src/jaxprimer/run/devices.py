@@ -8,11 +8,10 @@ import subprocess
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib import metadata
 from pathlib import Path
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.measure.machine import output_of
+from jaxprimer.lab.measure.machine import installed_version, output_of
 from jaxprimer.lab.records import Hardware
 from jaxprimer.lab.schema import validated
 
@@ -103,9 +102,9 @@ def gpu_cure() -> str:
     if driver < MINIMUM_DRIVER["cuda12"]:
         return f"NVIDIA driver {driver} is too old. Upgrade to {MINIMUM_DRIVER['cuda12']} or later."
 
-    jaxlib = _version("jaxlib")
-    plugins = {cuda: v for cuda in MINIMUM_DRIVER if (v := _version(f"jax-{cuda}-plugin"))}
-    install = f'pip install "jax[cuda12]=={_version("jax")}"'
+    jaxlib = installed_version("jaxlib")
+    plugins = {cuda: v for cuda in MINIMUM_DRIVER if (v := installed_version(f"jax-{cuda}-plugin"))}
+    install = f'pip install "jax[cuda12]=={installed_version("jax")}"'
     if not plugins:
         return f"There is a GPU, but this JAX has no CUDA plugin. Run: {install}"
     for cuda, version in plugins.items():
@@ -138,10 +137,3 @@ def _cuda_folders() -> list[str]:
             if any(map(_CUDA_LIBRARY.match, os.listdir(folder))):
                 found.append(folder)
     return found
-
-
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:
-        return None

@@ -1,9 +1,9 @@
-"""File operations that stay safe when a command is killed or run twice."""
+"""Find files, and write them safely when a command is killed or run twice."""
 
+import glob
 import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any
 
@@ -36,18 +36,24 @@ def read_json(path: Path) -> Any:
         raise ValueError(f"it is not valid JSON ({error})") from None
 
 
-@contextmanager
-def exclusive(build_dir: Path) -> Iterator[None]:
+def exclusive(build_dir: Path) -> AbstractContextManager[Any]:
     """Refuse to run beside another build or recording in the same folder."""
-    lock = FileLock(build_dir / ".lock", timeout=0.2)
     try:
-        lock.acquire()
+        return FileLock(build_dir / ".lock").acquire(timeout=0.2)
     except Timeout:
         raise BookError(
             f"Another build or recording is already running in {build_dir.parent}. "
             "Two at once would spoil the timings: wait for it to finish."
         ) from None
-    try:
-        yield
-    finally:
-        lock.release()
+
+
+def visible(folder: Path, pattern: str) -> list[Path]:
+    """Unlike `Path.glob`, this leaves out hidden files, such as the `._NAME` that macOS adds."""
+    return [folder / name for name in sorted(glob.glob(pattern, root_dir=folder, recursive=True))]
+
+
+def enclosing_book(folder: Path) -> Path:
+    """The nearest folder at or above this one that holds a book of ours, or else this one."""
+    configs = (path / "_config.yml" for path in (folder, *folder.parents))
+    ours = (c.parent for c in configs if c.is_file() and b"jaxprimer.book" in c.read_bytes())
+    return next(ours, folder)

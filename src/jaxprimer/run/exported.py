@@ -7,8 +7,10 @@ import nbformat
 from nbformat import NotebookNode
 
 from jaxprimer.errors import BookError
+from jaxprimer.lab.measure.machine import installed_version
 from jaxprimer.run import digests
 from jaxprimer.run.disk import read_json
+from jaxprimer.run.kernel import DEFAULT_TIMEOUT
 from jaxprimer.run.recording_file import Entry, records_in
 
 
@@ -17,7 +19,17 @@ class Exported:
     path: Path
     notebook: NotebookNode
     lecture: str
+    libraries: list[str]
     preceding: tuple[str, ...]  # for each cell, a digest of all that has run by its end
+
+    @property
+    def timeout(self) -> int | None:
+        return self.notebook.metadata.get("execution", {}).get("timeout", DEFAULT_TIMEOUT)
+
+    def state(self) -> list[str]:
+        """Its code, and the versions of those of its libraries that are installed now."""
+        versions = ((name, installed_version(name)) for name in self.libraries)
+        return [self.preceding[-1], *(f"{name}=={found}" for name, found in versions if found)]
 
     def place(self, index: int, line: int | None = None) -> str:
         return f"{self.path}, cell {index + 1}" + (f", line {line}" if line else "")
@@ -67,20 +79,16 @@ def _fault(cell: NotebookNode, previous: int | None) -> str | None:
 
 def read_exported(path: Path) -> Exported:
     try:
-        data = read_json(path)
-        cells = data.get("cells") if isinstance(data, dict) else None
-        if not isinstance(cells, list) or not all(
-            isinstance(cell, dict) and {"cell_type", "source", "metadata"} <= cell.keys()
-            for cell in cells
-        ):
-            raise ValueError("it is not a Jupyter notebook")
+        notebook = nbformat.v4.to_notebook_json({"metadata": {}, **read_json(path)})
+        sources = [cell.source for cell in notebook.cells]
     except ValueError as error:
         raise BookError(f"{path} cannot be used: {error}.") from None
-    notebook = nbformat.v4.to_notebook_json({"metadata": {}, **data})
-    setup = next((c.source for c in notebook.cells if c.source.startswith(digests.SETUP_TITLE)), "")
+    except (AttributeError, TypeError):
+        raise BookError(f"{path} cannot be used: it is not a Jupyter notebook.") from None
+    setup = next((source for source in sources if source.startswith(digests.SETUP_TITLE)), "")
     if not (lecture := digests.setup_field(setup, "Lecture")):
         raise BookError(f"{path} has no set-up cell, so it is not one of the book's notebooks.")
     files = digests.setup_field(setup, "Files") or digests.files_digest({})
-    return Exported(
-        path, notebook, lecture, tuple(digests.preceding_digests(notebook.cells, files))
-    )
+    libraries = (digests.setup_field(setup, "Libraries") or "").split()
+    preceding = tuple(digests.preceding_digests(notebook.cells, files))
+    return Exported(path, notebook, lecture, libraries, preceding)

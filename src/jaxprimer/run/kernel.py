@@ -7,17 +7,23 @@ import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import Any, TextIO
+from typing import Any, TextIO, cast
 
 from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
-from nbclient.exceptions import CellExecutionError, CellTimeoutError, DeadKernelError
+from nbclient.exceptions import (
+    CellExecutionComplete,
+    CellExecutionError,
+    CellTimeoutError,
+    DeadKernelError,
+)
 from nbformat import NotebookNode
 
 from jaxprimer.errors import BookError
 
 DEFAULT_TIMEOUT = 600  # seconds per cell
+MAX_BYTES, MAX_PIECES = 20_000_000, 20_000  # of one cell's output
 # Another program can take a TCP port before the kernel opens it. A socket's path must be short.
 _SOCKETS = "/tmp" if os.name == "posix" else None
 
@@ -35,6 +41,20 @@ class CellError(BookError):
     def missing_module(self) -> str | None:
         found = re.match(r"No module named '(\w+)'", self.text)
         return found[1] if found and self.kind == "ModuleNotFoundError" else None
+
+
+class _Client(NotebookClient):
+    """Stops a cell as soon as it has sent too much."""
+
+    sent = 0
+
+    def process_message(self, msg: dict[str, Any], cell: NotebookNode, cell_index: int) -> Any:
+        if msg["msg_type"] != "execute_input":
+            self.sent += max(MAX_BYTES // MAX_PIECES, len(str(msg["content"]).encode()))
+        if self.sent > MAX_BYTES:
+            cast(Any, self.km).provisioner.process.kill()
+            raise CellExecutionComplete
+        return super().process_message(msg, cell, cell_index)
 
 
 def shows_error(cell: NotebookNode) -> bool:
@@ -58,11 +78,12 @@ def execute(
     place: Place,
     timeout: int | None = DEFAULT_TIMEOUT,
     files: Mapping[str, bytes] | None = None,
+    startup: str = "",  # a script for the kernel to run first
 ) -> None:
     """Fill in a notebook's outputs, or raise CellError at the first cell that fails."""
     log_path.parent.mkdir(parents=True, exist_ok=True)
     # A user's backend would open windows in place of drawing figures into the notebook.
-    environment = {key: value for key, value in environment.items() if key != "MPLBACKEND"}
+    environment = environment | {"MPLBACKEND": "", "PYTHONSTARTUP": startup}
     with (
         folder_with({}) as profile,
         tempfile.TemporaryDirectory(dir=_SOCKETS) as sockets,
@@ -74,7 +95,7 @@ def execute(
         logger = logging.Logger("kernel")
         logger.addHandler(logging.StreamHandler(log))
         logger.setLevel(logging.WARNING)
-        client = NotebookClient(
+        client = _Client(
             notebook,
             km=AsyncKernelManager(
                 # With no folders to search, the only kernel is this Python's.
@@ -104,10 +125,11 @@ def execute(
                 raise CellError(message, index, raised.get("ename", ""), raised.get("evalue", ""))
 
 
-def _run_cell(client: NotebookClient, index: int, log: TextIO) -> tuple[int, str] | None:
+def _run_cell(client: _Client, index: int, log: TextIO) -> tuple[int, str] | None:
     """Execute one cell. If it fails, return the line within it and the cause."""
     cell = client.nb.cells[index]
     log.write(f"\n----- cell {index + 1}\n{cell.source}\n-----\n")
+    client.sent = 0
     try:
         client.execute_cell(cell, index, execution_count=client.code_cells_executed + 1)
     except KeyboardInterrupt:
@@ -117,13 +139,17 @@ def _run_cell(client: NotebookClient, index: int, log: TextIO) -> tuple[int, str
     except CellTimeoutError:
         return 1, f"this cell timed out after {client.timeout} s (execute.timeout in _config.yml)."
     except DeadKernelError:
-        return 1, "the kernel died in this cell. It crashed, was killed or ran out of memory."
+        if client.sent <= MAX_BYTES:
+            return 1, "the kernel died in this cell. It crashed, was killed or ran out of memory."
     except CellExecutionError as error:
         summary = "\n".join(f"{error.ename}: {error.evalue}".strip().splitlines()[:4])
         frame = re.search(rf"Cell In\s?\[{cell.execution_count}\], line (\d+)", _text(cell))
         return int(frame[1]) if frame else 1, summary[:600]
     finally:
-        log.write(_text(cell))
+        log.write(_text(cell)[-200_000:])
+    if client.sent > MAX_BYTES:
+        limit = f"{MAX_BYTES // 10**6} MB, or {MAX_PIECES:,} separate pieces"
+        return 1, f"this cell was stopped, because its output passed the limit of {limit}."
     return None
 
 

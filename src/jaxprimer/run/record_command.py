@@ -1,52 +1,35 @@
 """`jaxprimer record`: gather one machine's records from exported notebooks."""
 
-import itertools
-import re
-import tempfile
+import os
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from jaxprimer.errors import BookError
-from jaxprimer.lab.records import Hardware
 from jaxprimer.lab.words import plural
-from jaxprimer.run import devices, freshness
-from jaxprimer.run.digests import digest
-from jaxprimer.run.disk import exclusive
-from jaxprimer.run.exported import Exported, read_exported
+from jaxprimer.run import destination, devices, freshness
+from jaxprimer.run.disk import enclosing_book, exclusive, visible
+from jaxprimer.run.exported import read_exported
 from jaxprimer.run.kernel import CellError, execute
-from jaxprimer.run.recording_file import (
-    FOLDER,
-    Entry,
-    Recording,
-    main_machine,
-    read_recording,
-    write_recording,
-)
-
-NOTHING = Recording("", ())
+from jaxprimer.run.recording_file import Entry, Recording, main_machine, write_recording
 
 
 def record(
-    folder: Path,
+    folder: Path | None = None,
     device: str = "auto",
     output: Path | None = None,
     only: Sequence[str] = (),
     fresh: bool = False,
 ) -> None:
     """Run the notebooks in a folder, except those that an earlier command finished."""
-    _check_writable(output)
+    destination.check_writable(output)
+    build_dir = enclosing_book(Path.cwd()) / "_build"
     target = devices.select(device)
     target.environment.setdefault("JAXPRIMER_INSTALL", "0")  # the set-up cell must not run pip
-    paths = _notebooks(folder, only)
-    machine = _identity(target.hardware)
-    build_dir = Path("_build").resolve()
+    paths = _notebooks(folder or Path(os.path.relpath(build_dir), "html/notebooks"), only)
     with exclusive(build_dir):
-        starts_empty = fresh and not only
-        output = output or (_unused_path if starts_empty else path_to_resume)(target.hardware)
-        saved = replace(NOTHING if starts_empty else _existing(output), machine=machine)
+        output, saved = destination.to_continue(target, output, anew=fresh and not only)
         print(f"Recording on {target.hardware.label}")
         missing = {path.stem: "it was not reached." for path in paths}
         try:
@@ -56,7 +39,7 @@ def record(
                 log = build_dir / "logs" / f"{path.name}.log"
                 after, problem = _record_one(path, target, log, saved, fresh)
                 if after != saved and after.entries:
-                    write_recording(output, after.entries, machine, after.finished)
+                    write_recording(output, after.entries, after.machine, after.finished)
                 saved = after
                 if problem:
                     missing[path.stem] = problem
@@ -82,14 +65,17 @@ def _record_one(
     start, problem, stop = time.perf_counter(), None, None
     try:
         exported = read_exported(path)
-        state = digest([saved.machine, exported.preceding[-1]])
-        if not fresh and saved.finished.get(exported.lecture) == state:
+        # A library that is absent counts as unchanged: a new Colab runtime has yet to install it.
+        then = saved.finished.get(exported.lecture, "").split()
+        if not fresh and set(exported.state()) <= set(then):
             print("already recorded (--fresh measures it again)")
             return saved, None
         try:
-            execute(exported.notebook, target.environment, log, exported.place)
+            execute(exported.notebook, target.environment, log, exported.place, exported.timeout)
         except CellError as error:
-            problem, stop = _explain(error, exported), error.index
+            problem, stop = str(error), error.index
+            if module := error.missing_module:
+                problem = f"{exported.place(stop)} needs {module}, which is not installed."
         entries = exported.entries(stop)
     except BookError as error:
         print("failed")
@@ -100,19 +86,10 @@ def _record_one(
     # After a failure, keep what an earlier run got further with, if its code is unchanged.
     valid = exported.preceding if problem else ()
     kept = (e for e in saved.entries if e.lecture != exported.lecture or e.preceding in valid)
-    finished = {**saved.finished, exported.lecture: state}
+    finished = {**saved.finished, exported.lecture: " ".join(exported.state())}
     if problem:
         del finished[exported.lecture]
     return replace(saved, entries=_merged(*kept, *entries), finished=finished), problem
-
-
-def _explain(error: CellError, exported: Exported) -> str:
-    if module := error.missing_module:
-        return (
-            f"{exported.place(error.index)} needs {module}, which is not installed, "
-            "so it and the cells after it were skipped."
-        )
-    return str(error)
 
 
 def take(
@@ -122,8 +99,7 @@ def take(
     only: Sequence[str] = (),
 ) -> None:
     """Save the records of notebooks that were run elsewhere: all of them, or none."""
-    _check_writable(output)
-    saved = _existing(output) if output else NOTHING
+    destination.check_writable(output)
     entries: list[Entry] = []
     holders: dict[str, Path] = {}
     lectures, problems = set(), []
@@ -152,8 +128,12 @@ def take(
     machine = main_machine(entries)
     if device not in ("auto", machine.backend):
         raise BookError(f"--device {device} was demanded, but these ran on {machine.label}.")
-    output = output or _unused_path(machine)
-    merged = _merged(*(e for e in saved.entries if e.lecture not in lectures), *entries)
+    output = output or destination.unused_path(machine)
+    saved = destination.existing(output).entries
+    for lecture in {entry.lecture for entry in saved} & lectures:
+        old, new = ([e for e in side if e.lecture == lecture] for side in (saved, entries))
+        destination.refuse_to_replace(old, main_machine(new or entries), output)
+    merged = _merged(*(e for e in saved if e.lecture not in lectures), *entries)
     write_recording(output, merged)
     print(f"Saved {plural(len(merged), 'record')} to {output}")
 
@@ -163,51 +143,15 @@ def _merged(*entries: Entry) -> tuple[Entry, ...]:
 
 
 def _notebooks(folder: Path, only: Sequence[str]) -> list[Path]:
-    paths = {path.stem: path for path in sorted(folder.glob("*.ipynb"))}
+    paths = {path.stem: path for path in visible(folder, "*.ipynb")}
     if not paths:
         raise BookError(f"There are no notebooks in {folder}. Run `jaxprimer build` first.")
     if absent := [name for name in only if name not in paths]:
         raise BookError(f"{folder} has no {absent[0]}.ipynb. It has {', '.join(paths)}.")
     if not only and (folder.parent / freshness.PARTIAL).exists():
         raise BookError("The last build was partial. Run `jaxprimer build`, or pass --only.")
-    names = dict.fromkeys(only or paths)
-    if changed := freshness.changed_sources(folder, names):
+    if changed := freshness.changed_sources(folder.parent):
         raise BookError(
             f"{', '.join(changed)} changed after the last build. Run `jaxprimer build`."
         )
-    return [paths[name] for name in names]
-
-
-def _check_writable(output: Path | None) -> None:
-    if output and output.is_dir():
-        raise BookError(f"--output {output} is a folder. Name a file, such as {output}/gpu.json.")
-    folder = (output.parent if output else FOLDER).absolute()
-    try:
-        tempfile.TemporaryFile(dir=next(p for p in (folder, *folder.parents) if p.exists())).close()
-    except OSError as error:
-        raise BookError(f"Nothing can be saved in {folder}: {error.strerror}.") from None
-
-
-def _existing(path: Path) -> Recording:
-    return read_recording(path) if path.exists() and path.stat().st_size else NOTHING
-
-
-def _identity(machine: Hardware) -> str:
-    versions = (f"{name} {machine.versions.get(name)}" for name in ("jax", "numpy"))
-    return f"{machine.label}; {', '.join(versions)}"
-
-
-def path_to_resume(machine: Hardware, folder: Path = FOLDER) -> Path:
-    """The latest recording that this machine has begun, or else the name for a new one."""
-    for path in sorted(folder.glob("*.json"), key=lambda path: path.stem, reverse=True):
-        with suppress(BookError):  # the build reports it
-            if read_recording(path).machine == _identity(machine):
-                return path
-    return _unused_path(machine, folder)
-
-
-def _unused_path(machine: Hardware, folder: Path = FOLDER) -> Path:
-    kind = machine.cpu if machine.backend == "cpu" else machine.devices[0]
-    stem = re.sub(r"[^a-z0-9]+", "-", f"{machine.backend} {kind} {machine.date}".lower())
-    paths = (folder / f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in itertools.count(1))
-    return next(path for path in paths if not path.exists())
+    return [paths[name] for name in dict.fromkeys(only or paths)]

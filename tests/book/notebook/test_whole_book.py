@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import zipfile
 from dataclasses import replace
 from urllib.parse import urljoin
@@ -14,7 +12,8 @@ import pytest
 from browser_checks import serve
 from bs4 import BeautifulSoup
 from made_up import measurement
-from tiny_book import ROOT, TinyBook, cell, shown
+from shell import git, script, start_repository
+from tiny_book import TinyBook, cell, shown
 
 from jaxprimer.run.kernel import CellError, execute
 from jaxprimer.run.recording_file import FOLDER, read_recording
@@ -108,20 +107,17 @@ def run_all(fetched, tmp_path):
     return run_all
 
 
-def test_colab_finds_the_notebook_on_the_published_branch(site, fetched, tmp_path):
-    def run(*command):
-        return subprocess.check_output(command, cwd=tmp_path, encoding="utf-8")
-
-    run("git", "init", "--quiet", "--bare", "origin.git")
-    run("git", "init", "--quiet")
-    run("git", "config", "user.name", "Author")
-    run("git", "config", "user.email", "author@example.org")
-    run("git", "commit", "--quiet", "--allow-empty", "--message", "Start")
-    run("git", "remote", "add", "origin", "origin.git")
-    run(sys.executable, ROOT / "scripts/publish.py", site.site)
+def test_colab_finds_the_notebook_on_the_published_branch(site, fetched, monkeypatch):
+    monkeypatch.chdir(site.root)
+    start_repository()
+    git("add", "lectures", "_config.yml", "_toc.yml")
+    git("commit", "--quiet", "--message", "Add the book")
+    site.build(repository="owner/name")
+    assert script("publish").returncode == 0
     link, text = fetched
     place = link.removeprefix("https://colab.research.google.com/github/owner/name/blob/")
-    assert run("git", "-C", "origin.git", "show", place.replace("/", ":", 1)) == text
+    published = git("-C", "origin.git", "show", place.replace("/", ":", 1))
+    assert published == (site.site / "record-the-book.ipynb").read_text("utf-8").strip()
     notebook = nbformat.reads(text, 4)
     nbformat.validate(notebook)
     assert notebook.metadata.accelerator == "GPU"

@@ -27,7 +27,6 @@ def site(tmp_path_factory):
     )
     book.edit("lectures/top.md", "# Lecture top", '# Quotes """ and \\N')
     book.lecture("plain", cell("x = 1", "definition"), SUMMARY)
-    book.write("_build/html/code/gone.py", "")
     book.build(repository="Someone/fork")
     return book
 

@@ -1,4 +1,4 @@
-"""Execute a lecture, unless the cache holds its outputs."""
+"""Execute a lecture, and say which of its lines failed."""
 
 import copy
 import os
@@ -6,45 +6,37 @@ import re
 import time
 from pathlib import Path
 
-from nbformat import NotebookNode
 from nbformat.v4 import new_notebook
 
 from jaxprimer.book.execute import outputs
 from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.errors import BookError
-from jaxprimer.run import cache
+from jaxprimer.run import cache, outside
 from jaxprimer.run.devices import Target
 from jaxprimer.run.disk import write_json
-from jaxprimer.run.kernel import CellError, execute
-
-
-def _cells(lecture: Lecture) -> list[NotebookNode]:
-    return [owner.notebook.cells[index] for owner, index in lecture.program()]
-
-
-def cache_file(folder: Path, lecture: Lecture) -> Path:
-    return cache.cache_file(folder, _cells(lecture), lecture.files, lecture.requires)
-
-
-def cached_run(path: Path, lecture: Lecture) -> cache.Run | None:
-    return cache.cached_run(path, _cells(lecture))
+from jaxprimer.run.kernel import CellError, execute, folder_with
 
 
 def run_lecture(
     lecture: Lecture, target: Target, path: Path, log: Path, timeout: int | None
 ) -> cache.Run:
-    """Execute a lecture and cache its outputs. A failure leaves nothing in the cache."""
+    """Execute a lecture and cache its outputs at `path`. A failure leaves nothing there."""
     path.unlink(missing_ok=True)
     program, start = lecture.program(), time.perf_counter()
     notebook = new_notebook()
-    notebook.cells = copy.deepcopy(_cells(lecture))
+    notebook.cells = copy.deepcopy(lecture.cells())
 
     def place(position: int, line: int = 1) -> str:
         owner, index = program[position]
         return owner.place(index, line)
 
     try:
-        execute(notebook, target.environment, log, place, timeout, lecture.files)
+        with folder_with({"opened": b""}) as folder:
+            environment = target.environment | {"JAXPRIMER_OPENED": str(folder / "opened")}
+            execute(notebook, environment, log, place, timeout, lecture.files, str(outside.WATCHER))
+            used = outside.named(c.source for c in notebook.cells) | outside.opened(
+                folder / "opened"
+            )
     except CellError as error:
         raise BookError(
             str(error).replace("\nFull log", f"{_advice(lecture, error)}\nFull log")
@@ -57,7 +49,7 @@ def run_lecture(
         if program[position][0] is lecture:
             kept.append(tidied)
     seconds = time.perf_counter() - start
-    run = cache.Run(kept, seconds, target.hardware.date, cache.outside_files(notebook.cells))
+    run = cache.Run(kept, seconds, target.hardware.date, used)
     write_json(path, vars(run))
     return run
 

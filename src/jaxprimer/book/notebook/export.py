@@ -3,15 +3,17 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from sphinxcontrib.bibtex.citation_target import parse_citation_targets
 
+from jaxprimer.book.model import Book
 from jaxprimer.book.notebook.code_cells import exported_code
 from jaxprimer.book.notebook.markdown import Converter, Mark, Reference
 from jaxprimer.book.notebook.setup_cell import setup_cell
-from jaxprimer.book.source.addresses import Links, notebook_path
+from jaxprimer.book.source.addresses import notebook_path
 from jaxprimer.book.source.header import suggestion
 from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.book.source.settings import BIBLIOGRAPHY
@@ -26,12 +28,10 @@ METADATA = {
 }
 
 
-def export(
-    converter: Converter, links: Links, commit: str | None, student: bool = False
-) -> NotebookNode:
-    lecture = converter.lecture
+def export(converter: Converter, book: Book, student: bool = False) -> NotebookNode:
+    lecture, links = converter.lecture, book.links
     code = exported_code(lecture)
-    preamble = [setup_cell(lecture, commit)]
+    preamble = [setup_cell(lecture, book.hardware.commit)]
     if lecture.code("takeaway"):
         preamble.insert(0, new_markdown_cell(pointer_markdown(lecture, links)))
     for other in lecture.reused:
@@ -69,12 +69,19 @@ def export(
     cells[after_title:after_title] = preamble
     if url := links.colab(notebook_path(lecture.name, student)):
         cells.insert(0, new_markdown_cell(f"[![Open in Colab]({BADGE})]({url})"))
-    for number, cell in enumerate(cells):
-        cell.id = cell.metadata["id"] = f"cell-{number}"  # Colab reads the one in the metadata
+    notebook = notebook_of(cells, execution={"timeout": book.settings.timeout})  # for `record`
     for cell in folded:
         cell.metadata["jp-MarkdownHeadingCollapsed"] = True
-    colab = {"collapsed_sections": [cell.id for cell in folded], "toc_visible": True}
-    return new_notebook(cells=cells, metadata={**METADATA, "colab": colab})
+    notebook.metadata.colab = {"collapsed_sections": [c.id for c in folded], "toc_visible": True}
+    return notebook
+
+
+def notebook_of(cells: list[NotebookNode], **metadata: Any) -> NotebookNode:
+    notebook = new_notebook(metadata=METADATA | metadata)
+    notebook.cells = cells
+    for number, cell in enumerate(cells):
+        cell.id = cell.metadata["id"] = f"cell-{number}"  # Colab reads the one in the metadata
+    return notebook
 
 
 def _pieces(

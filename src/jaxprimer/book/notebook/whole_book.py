@@ -5,6 +5,7 @@ site that it came from.
 """
 
 import base64
+import inspect
 import json
 import lzma
 from html import escape
@@ -12,13 +13,15 @@ from pathlib import Path
 
 from docutils import nodes
 from nbformat import NotebookNode
-from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell
 from sphinx.util.docutils import SphinxDirective
 
-import jaxprimer
+from jaxprimer.book.notebook import bootstrap
 from jaxprimer.book.notebook.code_cells import collapsed
-from jaxprimer.book.notebook.export import METADATA
+from jaxprimer.book.notebook.export import notebook_of
+from jaxprimer.book.notebook.setup_cell import call, package_files
 from jaxprimer.book.source.addresses import Links
+from jaxprimer.book.source.libraries import TIMER, with_versions
 from jaxprimer.run.disk import read_json
 from jaxprimer.run.recording_file import FOLDER
 
@@ -38,19 +41,17 @@ skipped. Colab erases its disk when it takes a runtime back. To resume even then
 
 UNPACK = """\
 # @title Unpack the lectures
-import base64, json, lzma, pathlib, sys, tempfile
+{install}
 
-packed = {packed!r}
-book = pathlib.Path(tempfile.mkdtemp(prefix="jaxprimer-"))
-for name, text in json.loads(lzma.decompress(base64.b64decode(packed))).items():
-    (book / name).parent.mkdir(parents=True, exist_ok=True)
-    (book / name).write_text(text, encoding="utf-8")
-sys.path.insert(0, str(book))
+{supply}
+
+import base64, json, lzma
+_supply("", json.loads(lzma.decompress(base64.b64decode({packed!r}))))
 from jaxprimer.run.colab import hand_over, record_book"""
 
 RECORD = """\
 save_to_drive = False  # @param {type:"boolean"}
-recording = record_book(book, "gpu", save_to_drive)"""
+recording = record_book("gpu", save_to_drive)"""
 
 CLOSING = """\
 ## Contribute the file
@@ -67,27 +68,22 @@ def export(notebooks: Path, links: Links) -> NotebookNode:
     issue = "an issue in the book's repository"
     if links.repository:
         issue = f"[a new issue](https://github.com/{links.repository}/issues/new)"
+    needed = with_versions([*TIMER, "filelock", "nbclient", "pydantic"])
+    install, supply = call(bootstrap._install, needed), inspect.getsource(bootstrap._supply)
     cells = [
         new_markdown_cell(OPENING),
-        collapsed(UNPACK.format(packed=_packed(notebooks))),
+        collapsed(UNPACK.format(install=install, supply=supply, packed=_packed(notebooks))),
         new_code_cell(RECORD),
-        new_code_cell("hand_over(recording, book)"),
+        new_code_cell("hand_over(recording)"),
         new_markdown_cell(CLOSING.format(issue=issue, folder=FOLDER.as_posix())),
     ]
-    for number, cell in enumerate(cells):
-        cell.id = cell.metadata["id"] = f"cell-{number}"
-    return new_notebook(cells=cells, metadata={**METADATA, "colab": {"gpuType": "T4"}})
+    return notebook_of(cells, colab={"gpuType": "T4"})
 
 
 def _packed(notebooks: Path) -> str:
     """The package without `book`, and the exported notebooks without their prose and pictures."""
-    package = Path(jaxprimer.__file__).parent
-    files = {
-        path.relative_to(package.parent).as_posix(): path.read_text("utf-8")
-        for pattern in ("*.py", "lab/**/*.py", "run/**/*.py")
-        for path in package.glob(pattern)
-    }
-    for path in notebooks.glob("*.ipynb"):
+    files = package_files("*.py", "lab/**/*.py", "run/**/*.py")
+    for path in sorted(notebooks.glob("*.ipynb")):
         notebook = read_json(path)
         for cell in notebook["cells"]:
             if cell["cell_type"] == "markdown":

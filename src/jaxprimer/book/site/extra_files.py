@@ -1,38 +1,68 @@
-"""Complete the site with the files that are not pages, and remove what is left over."""
+"""Complete the site with the files that are not pages."""
 
+import json
 from pathlib import Path
 
+import nbformat
 from sphinx.application import Sphinx
+from sphinx.util import logging
 
 from jaxprimer.book.model import Book
-from jaxprimer.book.notebook.downloads import write_notebooks
-from jaxprimer.book.pdf.typeset import PDF_NAME
-from jaxprimer.book.site.code_files import write_modules
+from jaxprimer.book.notebook import whole_book
+from jaxprimer.book.notebook.cross_references import References
+from jaxprimer.book.notebook.export import export
+from jaxprimer.book.notebook.markdown import Converter
 from jaxprimer.book.site.theme import copy_mathjax
-from jaxprimer.run.freshness import PARTIAL
+from jaxprimer.book.source.addresses import code_path, notebook_path
+from jaxprimer.book.source.takeaway import module_text
+from jaxprimer.errors import BookError, note
+from jaxprimer.run.disk import write_json
+from jaxprimer.run.freshness import PARTIAL, SOURCES
 from jaxprimer.run.recording_file import write_recording
 
+TIMINGS = "timings.json"
 
-def write_files(app: Sphinx, error: Exception | None) -> None:
+
+def write(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
     book: Book = app.config.jaxprimer_book
     site = Path(app.outdir)
-    write_notebooks(app, book, site)
-    write_modules(book, site)
-    write_recording(site / "timings.json", (box.entry for box in book.boxes.values()))
+    _write_notebooks(app, book, site)
+    for page, lecture in book.lectures.items():
+        if lecture.code("takeaway"):
+            _save(site / code_path(lecture.name), module_text(lecture, book.links.page(page)))
+    write_recording(site / TIMINGS, (box.entry for box in book.boxes.values()))
     (site / ".nojekyll").touch()
-    (site / PARTIAL).unlink(missing_ok=True)
     if book.only:
-        (site / PARTIAL).write_text(f"{book.partial_notice}\n", encoding="utf-8")
+        _save(site / PARTIAL, f"{book.partial_notice}\n")
     copy_mathjax(site / "_static" / "mathjax")
-    _remove_leftovers(app, book, site)
+    write_json(site / SOURCES, book.sources)
 
 
-def _remove_leftovers(app: Sphinx, book: Book, site: Path) -> None:
-    """`jupyter-book build` writes over the previous site, and Sphinx deletes nothing."""
-    wanted = {site / f"{page}.html" for page in book.settings.pages}
-    wanted |= {site / "_images" / name for name in app.builder.images.values()}
-    for path in [*site.glob("lectures/**/*.html"), *site.glob("_images/*"), *site.glob(PDF_NAME)]:
-        if path not in wanted:
-            path.unlink()
+def _write_notebooks(app: Sphinx, book: Book, site: Path) -> None:
+    for page, lecture in book.lectures.items():
+        references = References(app, book, page)
+        try:
+            for student in (False, True):
+                converter = Converter(lecture, book.settings.root, references.resolve)
+                notebook = export(converter, book, student)
+                _write(notebook, site, notebook_path(lecture.name, student))
+        except BookError as problem:
+            logging.getLogger(__name__).warning(str(problem))
+        for target in references.unknown:
+            note(f"{lecture.label}: this partial build cannot check the link to {target}.")
+    _write(whole_book.export(site / "notebooks", book.links), site, whole_book.PATH)
+
+
+def _write(notebook: nbformat.NotebookNode, site: Path, name: str) -> None:
+    text, file = nbformat.writes(notebook) + "\n", Path(name).name
+    _save(site / name, text)
+    # A page opened from disk may load a script, but not download a file. See site.js.
+    script = f"saveNotebook({json.dumps(file)}, {json.dumps(text)});\n"
+    _save(site / f"_static/notebooks/{file}.js", script)
+
+
+def _save(path: Path, text: str) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text, encoding="utf-8", newline="\n")

@@ -4,6 +4,7 @@ import glob
 
 from sphinx.application import Sphinx
 from sphinx.config import Config
+from sphinx.environment import BuildEnvironment
 
 from jaxprimer.book.model import Book
 from jaxprimer.book.source.parsing import MYST
@@ -23,3 +24,12 @@ def configure(app: Sphinx, config: Config) -> None:
     config.math_numfig = False  # a notebook numbers its equations from 1
     if book.only:  # the target may be in a lecture that is left out; the exporter notes these
         config.suppress_warnings = [*config.suppress_warnings, "ref", "myst.xref_missing"]
+
+
+def number_within_pages(app: Sphinx, env: BuildEnvironment) -> list[str]:
+    """Number exercises and figures by lecture, so that adding one renumbers no other."""
+    for kinds in env.toc_fignumbers.values():
+        for kind, numbers in kinds.items():
+            in_order = sorted(numbers, key=numbers.__getitem__)
+            kinds[kind] = {anchor: (n,) for n, anchor in enumerate(in_order, start=1)}
+    return []

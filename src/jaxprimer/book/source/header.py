@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from packaging.requirements import InvalidRequirement, Requirement
 
 from jaxprimer.errors import BookError
 
@@ -97,16 +96,3 @@ def read_files(items: Items, folder: Path) -> dict[str, bytes]:
             )
         files[name] = read_file(folder / name, written, place)
     return files
-
-
-def check_requirements(items: Items) -> None:
-    for text, place in items.items():
-        try:
-            requirement = Requirement(text)
-        except InvalidRequirement:
-            requirement = None
-        if requirement is None or requirement.url or requirement.marker:
-            raise BookError(
-                f"{place}: {text!r} is not a library's name on PyPI, such as diffrax or "
-                "diffrax>=0.7."
-            )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from nbformat import NotebookNode
 
@@ -47,6 +47,14 @@ class Lecture:
         """The lecture and index of each cell to execute: reused definitions, then its own."""
         reused = [(other, index) for other in self.reused for index in other.code("definition")]
         return [*reused, *((self, index) for index in self.code(tag))]
+
+    def paths(self) -> list[str]:
+        """Of all that it was read from, in the form of its label."""
+        files = (PurePosixPath(self.label).parent / name for name in self.files)
+        return [self.label, *(other.label for other in self.reused), *map(str, files)]
+
+    def cells(self) -> list[NotebookNode]:
+        return [owner.notebook.cells[index] for owner, index in self.program()]
 
     def mentions(self, tag: str | None = None) -> list[tuple[Mention, str]]:
         """Each mention of a global name in the cells with a tag, and its place."""

@@ -1,16 +1,18 @@
 """Find an author's mistakes before minutes of execution, and point out the harmless ones."""
 
+import os
 import re
-from importlib import metadata
 from pathlib import Path
 
-from packaging.requirements import Requirement
+from packaging.requirements import InvalidRequirement, Requirement
 
 from jaxprimer.book.source.header import suggestion
 from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.book.source.settings import Settings
 from jaxprimer.errors import BookError, note
+from jaxprimer.lab.measure.machine import installed_version
 from jaxprimer.run.cache import Run
+from jaxprimer.run.disk import visible
 
 TAGS = [
     "definition",
@@ -23,11 +25,13 @@ TAGS = [
 
 def check_lecture(lecture: Lecture) -> None:
     for text, place in lecture.requires.items():
-        requirement = Requirement(text)
         try:
-            version = metadata.version(requirement.name)
-        except metadata.PackageNotFoundError:
-            version = None
+            requirement = Requirement(text)
+        except InvalidRequirement:
+            requirement = None
+        if requirement is None or requirement.url or requirement.marker:
+            raise BookError(f"{place}: {text!r} is not a library's name on PyPI, as xarray>=2 is.")
+        version = installed_version(requirement.name)
         if version is None or not requirement.specifier.contains(version, prereleases=True):
             raise BookError(
                 f"{place}: it requires {text}, but {version or 'no version'} is installed. "
@@ -46,14 +50,16 @@ def check_run(lecture: Lecture, run: Run) -> None:
         described = cell.metadata.get("mystnb", {}).get("image", {}).get("alt")
         if not described and any(kind.startswith("image/") for kind in kinds):
             note(f"{lecture.place(index)}: this figure has no alt text (`mystnb: image: alt:`).")
-    for path in run.outside:
-        note(f"{lecture.label}:1: a reader will not have {path}. Declare it under `files`.")
+    words = {word for cell in lecture.code().values() for word in re.findall(r"\w+", cell.source)}
+    for path in filter(os.path.isfile, sorted(run.outside)):
+        if words.issuperset(re.findall(r"\w+", Path(path).stem)):  # not a library's own file
+            note(f"{lecture.label}:1: a reader will not have {path}. Declare it under `files`.")
 
 
 def check_unlisted(settings: Settings) -> None:
     listed = {settings.root / f"{page}.md" for page in settings.pages}
     for folder in sorted({path.parent for path in listed}):
-        for path in sorted(set(folder.glob("*.md")) - listed):
+        for path in sorted(set(visible(folder, "*.md")) - listed):
             if has_code(path):
                 place = f"{path.relative_to(settings.root).as_posix()}:1"
                 note(f"{place}: this lecture is not in _toc.yml, so it is not built.")

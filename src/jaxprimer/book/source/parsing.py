@@ -80,7 +80,6 @@ def read_lecture(
     except ValidationError as error:
         raise BookError(f"{label}: a cell's options are invalid: {error.message}") from None
     needs = header.declared(tokens[0].content, label)
-    header.check_requirements(needs["requires"])
     files, requires = header.read_files(needs["files"], path.parent), needs["requires"]
     reused = _reused(path, label, needs["reuses"], (*reused_by, path.stem))
     for other in reused:

@@ -37,10 +37,8 @@ class Settings:
 
 def find_book(folder: Path) -> Path:
     """The book in a folder, else the one in the wheel, else that of an editable install."""
-    if (folder / "_config.yml").exists():
-        return folder
     for candidate in (folder, PACKAGED_BOOK, Path(__file__).parents[4]):
-        if (candidate / "_toc.yml").exists():
+        if (candidate / "_config.yml").exists() or (candidate / "_toc.yml").exists():
             return candidate
     raise BookError(f"There is no _toc.yml in {folder}, and no packaged book.")
 
@@ -49,6 +47,8 @@ def read_settings(root: Path) -> Settings:
     config = _read_yaml(root, "_config.yml")
     for error in get_validator().iter_errors(config):
         raise BookError(f"_config.yml: {'.'.join(map(str, error.path))}: {error.message}")
+    if "jaxprimer.book" not in str(config.get("sphinx")):
+        raise BookError(f"{root} holds another kind of book: _config.yml lacks jaxprimer.book.")
     return Settings(root, config, _read_pages(root))
 
 

@@ -60,13 +60,14 @@ def output_of(*command: str) -> str | None:
     return done.stdout.strip() or None
 
 
+def installed_version(package: str) -> str | None:
+    return next((found.version for found in metadata.distributions(name=package)), None)
+
+
 @functools.cache
 def _versions() -> dict[str, str]:
-    versions = {"python": platform.python_version()}
-    for package in PACKAGES:
-        with suppress(metadata.PackageNotFoundError):
-            versions[package] = metadata.version(package)
-    return versions
+    found = {package: version for package in PACKAGES if (version := installed_version(package))}
+    return {"python": platform.python_version(), **found}
 
 
 @functools.cache

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from jaxprimer.lab.check.leaves import held_on
 from jaxprimer.lab.measure.allocator import allocated_bytes, release_free_pages
-from jaxprimer.lab.measure.executables import new_programs, planned_bytes
 from jaxprimer.lab.measure.machine import hardware
 from jaxprimer.lab.measure.races import check_functions, check_names
+from jaxprimer.lab.measure.runtime import new_programs, planned_bytes
 from jaxprimer.lab.measure.stopwatch import Function, Stopwatch, settle
 from jaxprimer.lab.records import MemoryUse
 from jaxprimer.lab.words import listed

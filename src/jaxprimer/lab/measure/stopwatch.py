@@ -8,8 +8,7 @@ from typing import Any
 
 from jaxprimer.lab.check import ratios
 from jaxprimer.lab.check.leaves import Leaf, dtypes, held_on, jax_arrays
-from jaxprimer.lab.measure import executables
-from jaxprimer.lab.measure.runtime import count_compilations, watch_numba
+from jaxprimer.lab.measure import runtime
 from jaxprimer.lab.records import Hardware, Measurement
 
 FEWEST_ROUNDS, USUAL_ROUNDS, MOST_ROUNDS = 5, 10, 60
@@ -45,10 +44,10 @@ class Stopwatch:
             with suppress(Exception):  # nor is another computation's failure
                 array.block_until_ready()
         with (
-            executables.nothing_compiled() if cold else nullcontext(),
-            executables.new_programs() as new,
-            count_compilations() as compiled,
-            watch_numba() as numba_compiled,
+            runtime.nothing_compiled() if cold else nullcontext(),
+            runtime.new_programs() as new,
+            runtime.count_compilations() as compiled,
+            runtime.watch_numba() as numba_compiled,
             self._blamed(),
         ):
             seconds, result = self._call(search=True)
@@ -61,7 +60,7 @@ class Stopwatch:
             "numba_compiled": numba_compiled(),
             "dtype": ", ".join(sorted({str(dtype) for dtype in self.dtypes.values()})),
             "device": ", ".join(sorted(held_on(result))) or "host",
-            "folded": executables.folded(self.function, new),
+            "folded": runtime.folded(self.function, new),
             "returns_nothing": result is None,
             "returns_function": callable(result) and not self.dtypes,
         }
@@ -75,7 +74,7 @@ class Stopwatch:
     def take_turn(self, seconds: float, most: int = SAMPLES_PER_TURN) -> None:
         """Add at least one sample. Short calls are batched: a sample is their mean."""
         began, before = time.perf_counter(), len(self.samples)
-        with count_compilations() as compiled, self._blamed():
+        with runtime.count_compilations() as compiled, self._blamed():
             for _ in range(most):
                 batch_end = time.perf_counter() + seconds / most
                 total, calls = 0.0, 0

@@ -1,7 +1,5 @@
-"""Put each lecture's file of code on the site, and say where it is."""
+"""Say on a lecture's page where its file of code is."""
 
-import shutil
-from pathlib import Path
 from urllib.parse import quote
 
 from docutils import nodes
@@ -9,17 +7,7 @@ from sphinx.application import Sphinx
 
 from jaxprimer.book.model import Book
 from jaxprimer.book.source.addresses import code_path
-from jaxprimer.book.source.takeaway import POINTER, module_text
-
-
-def write_modules(book: Book, site: Path) -> None:
-    shutil.rmtree(site / "code", ignore_errors=True)
-    for page, lecture in book.lectures.items():
-        if lecture.code("takeaway"):
-            path = site / code_path(lecture.name)
-            path.parent.mkdir(exist_ok=True)
-            text = module_text(lecture, book.links.page(page))
-            path.write_text(text, encoding="utf-8", newline="\n")
+from jaxprimer.book.source.takeaway import POINTER
 
 
 def add_pointers(app: Sphinx, doctree: nodes.document) -> None:

@@ -1,7 +1,14 @@
 /* Search by section, best match first. jaxprimer.book.site.search writes SECTIONS.
 
    Sphinx's own search lists whole pages, and fetches each one for its excerpt, which a browser
-   forbids on disk. We keep its form and its stemmer, and rank with MiniSearch. */
+   forbids on disk. We keep its form and its stemmer, and rank with MiniSearch (BM25).
+
+   `gist` in site.js first cuts a traceback down to the start of its last message. A section is
+   then ranked by its text, and by the best of its names: its heading, each `% search:` phrase,
+   each error that its cells raise, and each Troubleshooting row that links to it.
+
+   To update minisearch.min.js, minify the package's dist/umd/index.js with `terser -c -m`, and
+   keep the header that gives its version and licence. */
 "use strict";
 
 (() => {

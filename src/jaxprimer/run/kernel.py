@@ -3,13 +3,14 @@
 import logging
 import os
 import re
+import sys
 import tempfile
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, TextIO, cast
 
-from jupyter_client.kernelspec import KernelSpecManager
+from jupyter_client.kernelspec import KernelSpec, KernelSpecManager
 from jupyter_client.manager import AsyncKernelManager
 from nbclient import NotebookClient
 from nbclient.exceptions import (
@@ -41,6 +42,14 @@ class CellError(BookError):
     def missing_module(self) -> str | None:
         found = re.match(r"No module named '(\w+)'", self.text)
         return found[1] if found and self.kind == "ModuleNotFoundError" else None
+
+
+class _ThisPython(KernelSpecManager):
+    """A user's own `python3` kernelspec could point at another environment."""
+
+    def get_kernel_spec(self, kernel_name: str, **_: Any) -> KernelSpec:
+        launch = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+        return KernelSpec(argv=[*launch, "--HistoryManager.enabled=False"], language="python")
 
 
 class _Client(NotebookClient):
@@ -98,12 +107,10 @@ def execute(
         client = _Client(
             notebook,
             km=AsyncKernelManager(
-                # With no folders to search, the only kernel is this Python's.
-                kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+                kernel_spec_manager=_ThisPython(),
                 log=logger,
                 **({"transport": "ipc", "ip": f"{sockets}/kernel"} if _SOCKETS else {}),
             ),
-            extra_arguments=["--HistoryManager.enabled=False"],
             timeout=timeout,
             shutdown_kernel="immediate",
             record_timing=False,

@@ -3,7 +3,8 @@
 Each entry may be out by `atol + rtol * abs(entry)`, as in NumPy. By default, rtol depends on the
 float's width and atol is the rounding error to expect around zero. A wider gap is an error, with
 one exception: by default, a gap that is small beside its array's largest entry could be rounding
-or a fault. That is a doubt, and leaves the race without a winner.
+or a fault. That is a doubt, and leaves the race without a winner. So are results that are mostly
+NaN or hold nothing finite, and tables whose values match although their labels do not.
 """
 
 import math

@@ -113,6 +113,7 @@ def test_a_file_edited_while_its_lecture_runs_is_not_missed(book, tmp_path):
 def test_a_lectures_own_scratch_files_do_not_spoil_its_cache(book, tmp_path, capsys):
     code = f"""\
 import pathlib, tempfile
+tempfile.TemporaryFile(dir={str(tmp_path)!r}).close()
 with tempfile.TemporaryDirectory() as gone:
     for folder in (".", gone, {str(tmp_path)!r}):
         path = pathlib.Path(folder, "scratch")
@@ -121,7 +122,9 @@ with tempfile.TemporaryDirectory() as gone:
             path.read_text()"""
     book.lecture("one", cell(code))
     with probing_once():
-        execute(book), execute(book)
+        execute(book)
+        (tmp_path / "unrelated").touch()
+        execute(book)
     assert executed(capsys.readouterr().out) == ["one"]
 
 

@@ -28,8 +28,8 @@ def _watch() -> None:
     def hook(event: str, args: tuple[Any, ...]) -> None:
         if event not in events:  # nearly always, and inside timed code, so this comes first
             return
-        if event == "open":
-            note(args[0], bool(args[2] & os.O_CREAT))
+        if event == "open":  # a folder is opened only to make or remove files in it
+            note(args[0], bool(args[2] & os.O_CREAT) or os.path.isdir(args[0]))
         elif event == "os.rename":
             note(args[1], writes=True)
         elif event == "subprocess.Popen":

@@ -20,7 +20,7 @@ def findings(path: Path) -> list[str]:
         return []
 
     # Read as a notebook, a cell may start with imports and end with a bare expression.
-    command = [sys.executable, "-m", "ruff", "check", "--stdin-filename=lecture.ipynb"]
+    command = [sys.executable, "-m", "ruff", "check", f"--stdin-filename={path.stem}.ipynb"]
     command += ["--line-length=79", "--output-format=json", "--exit-zero", "--no-cache"]
     if lecture.reused:  # its page does not show their imports, so it may repeat them
         command.append("--ignore=F811")

@@ -19,7 +19,7 @@ REQUIRED = [
     "notebooks/*.ipynb",
 ]
 LINK = re.compile(r'<(?:a|img|link|script)\s(?:[^>]*?\s)?(?:href|src)="([^"]*)"')
-LITTER = re.compile(r"(^|/)(\.|__pycache__/)|~$")  # left by systems, editors and Python
+LITTER = re.compile(r"(^|/)(\.|__pycache__/|_build/)|~$")  # left by systems, editors and builds
 SYMLINK = "120000"  # Git's mode for one. Its blob is the target's name, and not its contents.
 
 
@@ -42,9 +42,8 @@ def git(*arguments: str) -> str:
 
 def not_as_committed(site: Path) -> list[str]:
     """The files that the build saw otherwise than HEAD has them. run/freshness.py lists them."""
-    sources = json.loads((site / "sources.json").read_bytes())
-    built = sources["blobs"]
-    tree = git("--literal-pathspecs", "ls-tree", "-rz", "HEAD", "--", *sources["watched"])
+    built = json.loads((site / "sources.json").read_bytes())["blobs"]
+    tree = git("ls-tree", "-rz", "HEAD")
     committed = {}
     for mode, blob, name in re.findall(r"(\d+) blob (\w+)\t([^\0]+)", tree):
         committed[name] = built.get(name) if mode == SYMLINK else blob

@@ -1,13 +1,13 @@
 """Timing tools for A JAX Primer. See docs/timing.md."""
 
-from jaxprimer.lab import methods as _methods
+from jaxprimer.lab import record_methods
 from jaxprimer.lab.measure.machine import hardware
 from jaxprimer.lab.measure.memory import peak_memory
 from jaxprimer.lab.measure.races import compare, measure, sweep
 from jaxprimer.lab.measure.runtime import count_compilations, devices_present
 from jaxprimer.lab.show.plots import use_style
 
-_methods.attach()
+record_methods.attach()
 
 __all__ = [
     "compare",

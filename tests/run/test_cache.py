@@ -1,6 +1,8 @@
 """When stored outputs are used, and when a lecture runs again."""
 
+import sqlite3
 import sys
+from contextlib import closing
 from dataclasses import replace
 from types import SimpleNamespace
 
@@ -9,7 +11,7 @@ from made_up import MACHINE
 from tiny_book import cell, execute, executed, printed, probing_once
 
 from jaxprimer.book.source.parsing import read_lecture
-from jaxprimer.run import cache, outside
+from jaxprimer.run import cache, outside_files
 from jaxprimer.run.devices import Target
 
 
@@ -53,6 +55,7 @@ USES = {
     "PYTHONPATH": "import data; print('x =', data.x)",
     "a computed import": "print('x =', __import__('da' + 'ta').x)",
     "another program": f"print(subprocess.check_output(['cat', {DATA}], text=True))",
+    "a shell escape": f"path = {DATA}\n!cat {{path}}",
     "a shell, and a variable": "print(os.popen('cat ' + os.environ['MYDATA'] + '/data.py').read())",
 }
 
@@ -69,7 +72,7 @@ def test_a_file_outside_the_book_is_watched(book, tmp_path, monkeypatch, capsys,
         path.write_text(text)
         with probing_once():
             assert printed(execute(book)) == text
-            (path.parent / f"unrelated {text}.py").touch()
+            (path.parent / f".swap {text}").touch()
             assert printed(execute(book)) == text
     output = capsys.readouterr().out
     assert executed(output) == ["one", "one"]
@@ -79,25 +82,43 @@ def test_a_file_outside_the_book_is_watched(book, tmp_path, monkeypatch, capsys,
 
 
 def test_a_listing_a_variable_and_a_file_that_appears_are_watched(book, tmp_path, monkeypatch):
-    for name in "abc":
+    for name in "abcd":
         (tmp_path / name).mkdir()
     code = f"""\
 import contextlib, os
 folder, extra = {tmp_path.as_posix()!r} + '/', ''
 with contextlib.suppress(OSError):
     extra = open(folder + 'c/ex' + 'tra').read()
+if os.path.exists(folder + 'c/fl' + 'ag'):
+    extra = 'flag'
+with contextlib.suppress(ImportError):
+    from optional import extra
 print(len(os.listdir(folder + os.environ['WHICH'])), extra)"""
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / "d"))
     book.lecture("one", cell(code))
     changes = {
         "0": lambda: monkeypatch.setenv("WHICH", "a"),
         "1": (tmp_path / "a/new.csv").touch,
         "1 here": lambda: (tmp_path / "c/extra").write_text("here"),
         "0 here": lambda: monkeypatch.setenv("WHICH", "b"),
+        "0 flag": (tmp_path / "c/flag").touch,
+        "0 module": lambda: (tmp_path / "d/optional.py").write_text("extra = 'module'"),
     }
     for expected, change in changes.items():
         change()
         with probing_once():
             assert printed(execute(book)) == expected
+
+
+def test_a_database_named_by_a_uri_is_watched(book, tmp_path):
+    uri = f"'file:{tmp_path}/' + 'a.db?mode=ro'"
+    query = f"sqlite3.connect({uri}, uri=True).execute('SELECT * FROM t')"
+    book.lecture("one", cell(f"import sqlite3; print(len({query}.fetchall()))"))
+    with closing(sqlite3.connect(tmp_path / "a.db", isolation_level=None)) as database:
+        for rows, change in enumerate(["CREATE TABLE t (a)", "INSERT INTO t VALUES (1)"]):
+            database.execute(change)
+            with probing_once():
+                assert printed(execute(book)) == str(rows)
 
 
 def test_a_file_edited_while_its_lecture_runs_is_not_missed(book, tmp_path):
@@ -133,14 +154,14 @@ with tempfile.TemporaryDirectory() as gone:
     [
         "Path(FOLDER) / 'helper.py'",
         "folder = FOLDER\nopen(f'{folder}/helper.py')",
-        "%time pass\n!cat FOLDER/helper.py",
+        "%time pass\nh5py.File('FOLDER/helper.py')",
     ],
 )
 def test_an_absolute_path_may_come_in_two_parts(tmp_path, code):
     (tmp_path / "helper.py").touch()
     (tmp_path / "unrelated.csv").touch()
     code = code.replace("FOLDER/", f"{tmp_path}/").replace("FOLDER", repr(str(tmp_path)))
-    assert list(outside.named([code])) == [str(tmp_path / "helper.py")]
+    assert list(outside_files.named([code])) == [str(tmp_path / "helper.py")]
 
 
 def test_the_fingerprint_covers_hardware_packages_and_timing_code(monkeypatch, tmp_path):

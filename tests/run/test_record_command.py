@@ -137,6 +137,28 @@ def test_another_machines_records_are_never_replaced(command, ran, options):
     assert Path("gpu.json").read_bytes() == before and not ran
 
 
+def test_nor_are_they_in_a_file_that_also_holds_this_machines(command, ran):
+    exported("a", made("a"))
+    here, larger = hardware(), replace(hardware(), cores=999)
+    paths = [notebook(n, n, made(n, hardware=m)) for n, m in {"a": here, "b": larger}.items()]
+    command(*paths, "--output", "both.json")
+    assert "999 cores" in command("--output", "both.json", "--fresh", status=1) and not ran
+
+
+def test_a_record_goes_stale_with_a_module_from_elsewhere(book, command, monkeypatch, tmp_path):
+    module = tmp_path / "mine/helper.py"
+    module.parent.mkdir()
+    module.write_text("n = 10")
+    monkeypatch.setenv("PYTHONPATH", str(module.parent))
+    monkeypatch.chdir(book.root)
+    book.lecture("one", cell("import helper"), cell(shown(made("a"))))
+    book.build()
+    command()
+    module.write_text("n = 1_000")
+    assert "1 record left out" in book.build()
+    assert "one: 1 record" in command() and "left out" not in book.build()
+
+
 @pytest.mark.parametrize("name", ["XLA_FLAGS", "OMP_NUM_THREADS", "JAX_ENABLE_X64", "PJRT_NPROC"])
 def test_other_settings_are_never_mixed_into_a_file(command, ran, monkeypatch, name):
     for lecture in "ab":
@@ -145,7 +167,7 @@ def test_other_settings_are_never_mixed_into_a_file(command, ran, monkeypatch, n
     (first,) = FOLDER.iterdir()
     before = first.read_bytes()
     monkeypatch.setenv(name, "7")
-    assert "other versions or settings" in command("--output", first, status=1)
+    assert "these versions and settings" in command("--output", first, status=1)
     command()
     assert ran == ["a", "a", "b"] and len(list(FOLDER.iterdir())) == 2
     assert first.read_bytes() == before
@@ -156,7 +178,9 @@ def test_another_version_of_its_library_runs_a_lecture_again(command, ran, monke
     notebook(NOTEBOOKS / "a.ipynb", "a", made("a"), change=setup)
     counts = []
     for version in ("1", "1", None, "2"):  # on a new Colab runtime, it is absent
-        monkeypatch.setattr("jaxprimer.run.exported.installed_version", {"numba": version}.get)
+        monkeypatch.setattr(
+            "jaxprimer.run.notebook_records.installed_version", {"numba": version}.get
+        )
         command()
         counts.append(len(ran))
     assert counts == [1, 1, 1, 2]

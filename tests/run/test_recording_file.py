@@ -10,7 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from made_up import comparison, swept
 
-from jaxprimer.book.site import machines
+from jaxprimer.book.site import side_by_side
 from jaxprimer.errors import BookError
 from jaxprimer.lab.schema import FORMAT, from_json, to_json
 from jaxprimer.lab.show.views import view
@@ -97,7 +97,7 @@ def test_any_altered_field_is_refused_or_can_be_shown(path, draws, junk):
     except BookError as error:
         assert "altered.json" in str(error)
     else:
-        assert all(view(e.record) and machines.bar_groups({0: e.record}) for e in entries)
+        assert all(view(e.record) and side_by_side.bar_groups({0: e.record}) for e in entries)
 
 
 def test_a_failed_write_keeps_the_old_file(path, monkeypatch):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from pathlib import Path
 
 import pytest
@@ -18,7 +19,7 @@ def site():
     links = ["../notebooks/jit.ipynb", "../the%20book.pdf?v=1", "old.html#top", "#", "mailto:a@b"]
     write(site / "lectures/jit.html", "".join(f'<a class="x" href="{to}">' for to in links))
     write(site / "notebooks/jit.ipynb")
-    write(site / "sources.json", json.dumps({"watched": ["lectures"], "blobs": {}}))
+    write(site / "sources.json", json.dumps({"blobs": {}}))
     return site
 
 
@@ -100,16 +101,26 @@ def test_only_a_finished_build_of_what_is_committed_is_published(book, monkeypat
     write(".gitignore", "*.csv")
     write("lectures/é b.csv")
     Path("lectures/windows.txt").write_bytes(b"a\r\n")
-    book.lecture("one", "Old.\n\n", cell("1"), files="[é b.csv]")
+    write("lib/helper.py")
+    monkeypatch.setenv("PYTHONPATH", str(book.root / "lib"))
+    shutil.copy("lectures/_static/favicon.svg", "icon.svg")
+    prose = "Old. ![An icon](../icon.svg)\n\n"
+    book.lecture("one", prose, cell("import helper"), files="[é b.csv]")
     commit()
     write("lectures/.DS_Store"), write("notes.txt")
     book.edit("lectures/one.md", "Old", "New")
     book.build()
-    assert refused() == ["  lectures/one.md", "  lectures/é b.csv"]
+    assert refused() == ["  icon.svg", "  lectures/one.md", "  lectures/é b.csv", "  lib/helper.py"]
 
-    git("add", "--force", "lectures/é b.csv")
+    git("add", "--force", "lectures/é b.csv", "icon.svg", "lib/helper.py")
     commit()
+    book.build()
     assert script("publish").returncode == 0
+
+    write("lib/helper.py", "changed = True")
+    git("commit", "--quiet", "--all", "--message", "Change")
+    assert refused() == ["  lib/helper.py"]
+    book.build()
 
     book.edit("lectures/one.md", "New", "See {doc}`nowhere`")
     book.edit("lectures/_static/site.css", "{", "{ ")

@@ -9,14 +9,13 @@ def setup(app: Sphinx) -> dict[str, Any]:
     """Every hook, in the order in which Sphinx calls them."""
     from jaxprimer.book import build
     from jaxprimer.book.model import Book
-    from jaxprimer.book.notebook import whole_book
+    from jaxprimer.book.notebook import recording_notebook
     from jaxprimer.book.pdf import box_latex, latex_writer
     from jaxprimer.book.site import (
         boxes,
         citations,
         code_links,
         extra_files,
-        image_paths,
         myst_input,
         reports,
         scoreboard,
@@ -32,7 +31,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_directive("timings", reports.Timings)
     app.add_directive("build-status", reports.Status)
     app.add_directive("gpu-status", reports.GpuStatus)
-    app.add_directive("recorder-links", whole_book.RecorderLinks)
+    app.add_directive("recorder-links", recording_notebook.RecorderLinks)
     app.add_directive("sweep-chart", reports.SweepChart)
     app.add_directive("scoreboard", scoreboard.Scoreboard)
     app.add_post_transform(citations.Unlabel)
@@ -49,8 +48,8 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("env-get-outdated", lambda app, env, *_: sorted(env.found_docs))
     app.connect("source-read", myst_input.as_notebook)
     # These two come before Sphinx lists the images.
-    app.connect("doctree-read", image_paths.unquote_images, priority=400)
-    app.connect("doctree-read", image_paths.adopt_html_images, priority=400)
+    app.connect("doctree-read", myst_input.unquote_images, priority=400)
+    app.connect("doctree-read", myst_input.adopt_html_images, priority=400)
     app.connect("doctree-read", reports.label_boxes)
     app.connect("doctree-read", code_links.add_pointers)
     app.connect("env-get-updated", sphinx_options.number_within_pages, priority=900)

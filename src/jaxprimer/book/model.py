@@ -33,6 +33,7 @@ class Book:
     only: tuple[str, ...] = ()  # the names that a partial build was given
     left_out: frozenset[str] = frozenset()  # the pages of the lectures that it skips
     runs: dict[str, Run] = field(default_factory=dict)  # by page
+    files: dict[str, str] = field(default_factory=dict)  # by lecture, a digest of its files
     boxes: dict[str, Box] = field(default_factory=dict)  # by record name
     has_pdf: bool = False
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
-from jaxprimer.book.execute.lectures import run_lecture
+from jaxprimer.book.execute.run_lecture import run_lecture
 from jaxprimer.book.model import Book, Box
 from jaxprimer.book.notebook.code_cells import exported_code
 from jaxprimer.book.notebook.export import check_markup
@@ -24,6 +24,7 @@ from jaxprimer.run import devices, freshness
 from jaxprimer.run.cache import Run, cache_file, cached_run, fingerprint
 from jaxprimer.run.digests import code_digest, files_digest, preceding_digests
 from jaxprimer.run.disk import visible
+from jaxprimer.run.outside_files import borrowed
 from jaxprimer.run.recording_file import FOLDER, Entry, migrated, read_recording, records_in
 
 FAILURES = "failures.txt"  # in _build/logs
@@ -41,7 +42,7 @@ def prepare(
     left_out = _left_out(settings, names)
     lectures = _read_lectures(settings, left_out)
     read = {"_config.yml", "_toc.yml"}.union(*(lecture.paths() for lecture in lectures.values()))
-    states = freshness.sources(settings.root, settings.pages, read)
+    states = freshness.sources(settings.root, read)
     folders = dict.fromkeys([settings.root / FOLDER, build_dir.parent / FOLDER])
     recordings = [read_recording(p) for folder in folders for p in visible(folder, "*.json")]
     links = find_links(settings)
@@ -137,7 +138,12 @@ def _add_run(book: Book, page: str, run: Run, anchors: set[str]) -> None:
     lecture = book.lectures[page]
     book.runs[page] = run
     mistakes.check_run(lecture, run)
-    for box in _boxes(page, lecture, run, anchors):
+    own = borrowed(run.outside, "\n".join(cell.source for cell in lecture.cells()))
+    for path in own[:3]:
+        note(f"{lecture.label}:1: a reader will not have {path}. Declare it under `files`.")
+    files = {f"/{n}/{path.name}": path.read_bytes() for n, path in enumerate(own)} | lecture.files
+    book.files[lecture.name] = files_digest(files)
+    for box in _boxes(page, lecture, run, book.files[lecture.name], anchors):
         if (first := book.boxes.setdefault(box.entry.name, box)) is not box:
             raise BookError(
                 f"{box.place}: the record name {box.entry.name!r} is already used "
@@ -145,10 +151,10 @@ def _add_run(book: Book, page: str, run: Run, anchors: set[str]) -> None:
             )
 
 
-def _boxes(page: str, lecture: Lecture, run: Run, anchors: set[str]) -> Iterator[Box]:
+def _boxes(page: str, lecture: Lecture, run: Run, files: str, anchors: set[str]) -> Iterator[Box]:
     cells = exported_code(lecture)
     code = code_digest(cells)
-    digests = list(preceding_digests(cells, files_digest(lecture.files)))[len(lecture.reused) :]
+    digests = list(preceding_digests(cells, files))[len(lecture.reused) :]
     for index, outputs, preceding in zip(lecture.code(), run.outputs, digests, strict=True):
         for record in records_in(outputs):
             if not record.name:

@@ -1,6 +1,6 @@
 """What measuring yields: raw figures and nothing else. Times are seconds per call.
 
-methods.py supplies each `ClassVar`, as a property, and the way that a record shows itself.
+record_methods.py supplies each `ClassVar`, as a property, and the way that a record shows itself.
 """
 
 from collections import Counter

@@ -14,7 +14,7 @@ from nbformat import NotebookNode
 
 from jaxprimer import lab
 from jaxprimer.lab.schema import hardware_to_json
-from jaxprimer.run import outside
+from jaxprimer.run import outside_files
 from jaxprimer.run.devices import Target
 from jaxprimer.run.digests import digest
 from jaxprimer.run.disk import read_json, visible
@@ -57,7 +57,7 @@ def cache_file(cache: Path, cells: list[NotebookNode], files: Mapping[str, bytes
 def cached_run(path: Path, cells: list[NotebookNode]) -> Run | None:
     with suppress(ValueError, TypeError):  # absent or damaged: execute again
         run = Run(**read_json(path))
-        now = {name: outside.state(name) for name in run.outside}
-        if run.outside == now | outside.named(cell.source for cell in cells):
+        now = {name: outside_files.state(name) for name in run.outside}
+        if run.outside == now | outside_files.named(cell.source for cell in cells):
             return run
     return None

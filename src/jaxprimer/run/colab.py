@@ -11,9 +11,9 @@ from pathlib import Path
 from jaxprimer.errors import BookError
 from jaxprimer.lab.measure.machine import output_of
 from jaxprimer.run import devices
-from jaxprimer.run.destination import path_to_resume
 from jaxprimer.run.disk import enclosing_book, visible
 from jaxprimer.run.recording_file import read_recording
+from jaxprimer.run.recording_path import path_to_resume
 
 BOOK = Path(__file__).parents[2]  # the notebooks are unpacked beside the package
 WORK = Path("jaxprimer-recordings")  # on the runtime's disk, and in Google Drive

@@ -27,13 +27,8 @@ def digest(value: Any) -> str:
 def code_digest(cells: Iterable[Any]) -> str:
     """Identify the text of an exported notebook's code, set-up and empty cells aside."""
     sources = ["".join(cell["source"]).strip() for cell in cells if cell["cell_type"] == "code"]
-    return digest(
-        [
-            [line.rstrip() for line in source.splitlines()]
-            for source in sources
-            if source and not source.startswith(SETUP_TITLE)
-        ]
-    )
+    kept = (source for source in sources if source and not source.startswith(SETUP_TITLE))
+    return digest([[line.rstrip() for line in source.splitlines()] for source in kept])
 
 
 @functools.cache

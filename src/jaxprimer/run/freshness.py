@@ -1,7 +1,7 @@
 """Note what a site is built from, so that recording and publishing can refuse a stale one."""
 
 import hashlib
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,16 +13,15 @@ PARTIAL = "partial.txt"  # marks the site of `build --only`
 SOURCES = "sources.json"
 
 
-def sources(root: Path, pages: Iterable[str], read: Collection[str]) -> dict[str, Any]:
-    """The files that the notebooks were `read` from, and Git's names for all behind the site."""
-    tops = (Path(f"{page}.md").parts[0] for page in pages)
-    watched = sorted({"lectures", "src", "requirements.txt", *tops, *read})
-    git = "git", "-C", str(root), "--literal-pathspecs"
-    listed = output_of(*git, "ls-files", "-zco", "--exclude-standard", "--", *watched) or ""
-    names = sorted(n for n in set(listed.split("\0")).union(read) if (root / n).is_file())
+def sources(root: Path, read: Collection[str]) -> dict[str, Any]:
+    """The files that the notebooks were `read` from, and Git's name for each file's contents."""
+    git = "git", "-C", str(root)
+    tracked = (output_of(*git, "ls-files", "-z") or "").split("\0")
+    new = output_of(*git, "ls-files", "-zo", "--exclude-standard", "lectures", "src") or ""
+    names = sorted(name for name in {*tracked, *new.split("\0"), *read} if (root / name).is_file())
     blobs = (output_of(*git, "hash-object", "--", *names) or "").split()  # none, without Git
     states = {name: _state(root / name) for name in sorted(read)}
-    return {"read": states, "watched": watched, "blobs": dict(zip(names, blobs, strict=False))}
+    return {"read": states, "blobs": dict(zip(names, blobs, strict=False))}
 
 
 def _state(path: Path) -> str:

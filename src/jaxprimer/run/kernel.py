@@ -161,9 +161,7 @@ def _run_cell(client: _Client, index: int, log: TextIO) -> tuple[int, str] | Non
 
 
 def _text(cell: NotebookNode) -> str:
-    parts = [
-        output.get("text") or "\n".join(output.get("traceback", [])) for output in cell.outputs
-    ]
+    parts = [o.get("text") or "\n".join(o.get("traceback", [])) for o in cell.outputs]
     return without_colour("".join(parts))
 
 

@@ -8,28 +8,24 @@ from pathlib import Path
 
 from jaxprimer.errors import BookError
 from jaxprimer.lab.words import plural
-from jaxprimer.run import destination, devices, freshness
+from jaxprimer.run import devices, freshness, recording_path
 from jaxprimer.run.disk import enclosing_book, exclusive, visible
-from jaxprimer.run.exported import read_exported
 from jaxprimer.run.kernel import CellError, execute
+from jaxprimer.run.notebook_records import read_exported
 from jaxprimer.run.recording_file import Entry, Recording, main_machine, write_recording
 
 
 def record(
-    folder: Path | None = None,
-    device: str = "auto",
-    output: Path | None = None,
-    only: Sequence[str] = (),
-    fresh: bool = False,
+    folder: Path | None, device: str, output: Path | None, only: Sequence[str], fresh: bool
 ) -> None:
     """Run the notebooks in a folder, except those that an earlier command finished."""
-    destination.check_writable(output)
+    recording_path.check_writable(output)
     build_dir = enclosing_book(Path.cwd()) / "_build"
     target = devices.select(device)
     target.environment.setdefault("JAXPRIMER_INSTALL", "0")  # the set-up cell must not run pip
     paths = _notebooks(folder or Path(os.path.relpath(build_dir), "html/notebooks"), only)
     with exclusive(build_dir):
-        output, saved = destination.to_continue(target, output, anew=fresh and not only)
+        output, saved = recording_path.to_continue(target, output, anew=fresh and not only)
         print(f"Recording on {target.hardware.label}")
         missing = {path.stem: "it was not reached." for path in paths}
         try:
@@ -92,14 +88,9 @@ def _record_one(
     return replace(saved, entries=_merged(*kept, *entries), finished=finished), problem
 
 
-def take(
-    paths: Sequence[Path],
-    device: str = "auto",
-    output: Path | None = None,
-    only: Sequence[str] = (),
-) -> None:
+def take(paths: Sequence[Path], device: str, output: Path | None, only: Sequence[str]) -> None:
     """Save the records of notebooks that were run elsewhere: all of them, or none."""
-    destination.check_writable(output)
+    recording_path.check_writable(output)
     entries: list[Entry] = []
     holders: dict[str, Path] = {}
     lectures, problems = set(), []
@@ -128,11 +119,9 @@ def take(
     machine = main_machine(entries)
     if device not in ("auto", machine.backend):
         raise BookError(f"--device {device} was demanded, but these ran on {machine.label}.")
-    output = output or destination.unused_path(machine)
-    saved = destination.existing(output).entries
-    for lecture in {entry.lecture for entry in saved} & lectures:
-        old, new = ([e for e in side if e.lecture == lecture] for side in (saved, entries))
-        destination.refuse_to_replace(old, main_machine(new or entries), output)
+    output = output or recording_path.unused_path(machine)
+    saved = recording_path.existing(output).entries
+    recording_path.refuse_to_replace((e for e in saved if e.lecture in lectures), machine, output)
     merged = _merged(*(e for e in saved if e.lecture not in lectures), *entries)
     write_recording(output, merged)
     print(f"Saved {plural(len(merged), 'record')} to {output}")

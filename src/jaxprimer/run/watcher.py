@@ -1,21 +1,15 @@
-"""The kernel runs this first, to log each path that a lecture opens. outside.py reads the log."""
+"""A kernel runs this first, to log each path that its lecture opens, for outside_files.py."""
 
 # ruff: noqa: E401, I001
 
 
 def _watch() -> None:
-    import contextlib, json, os, sys, time
+    import contextlib, json, os, re, sys, time
     from typing import Any
 
     log, seen = os.environ["JAXPRIMER_OPENED"], set()
-    events = {
-        "open",
-        "os.rename",
-        "subprocess.Popen",
-        "os.listdir",
-        "os.scandir",
-        "sqlite3.connect",
-    }
+    commands = {"subprocess.Popen", "os.exec", "os.system", "sqlite3.connect"}
+    events = {"open", "import", "os.rename", "os.listdir", "os.scandir", *commands}
 
     def note(path: Any, writes: bool = False) -> None:
         with contextlib.suppress(TypeError, OSError):  # a descriptor, or a folder that is gone
@@ -30,15 +24,26 @@ def _watch() -> None:
             return
         if event == "open":  # a folder is opened only to make or remove files in it
             note(args[0], bool(args[2] & os.O_CREAT) or os.path.isdir(args[0]))
-        elif event == "os.rename":
-            note(args[1], writes=True)
-        elif event == "subprocess.Popen":
-            for argument in args[1]:
-                note(argument)
-        # An import lists whole folders, but depends only on the files that it then opens.
-        elif not sys._getframe(1).f_globals.get("__name__", "").startswith("importlib"):
-            note(args[0])
+        elif event in commands:
+            for word in args[1] if len(args) > 1 else args:
+                for path in [word, *re.findall(r"/[^\s'\"?;|]+", str(word))]:
+                    note(path)
+        else:  # of an import, only an extension module's names its file
+            note(args[event in ("import", "os.rename")], writes=event == "os.rename")
 
+    def stat(path: Any, *, original: Any = os.stat, **options: Any) -> Any:
+        """Asking whether a file exists raises no event."""
+        try:
+            return original(path, **options)
+        except FileNotFoundError:
+            note(path)
+            raise
+
+    for supported in (os.supports_fd, os.supports_dir_fd, os.supports_follow_symlinks):
+        supported.update([stat] * (os.stat in supported))
+    vars(os)["stat"] = stat
+    for folder in sys.path:  # a module may yet appear there
+        note(folder)
     sys.addaudithook(hook)
 
 

@@ -39,7 +39,7 @@ def code(notebook):
 
 def set_up(book, *cells, **needs):
     book.lecture("one", *map(cell, cells or ["1"]), **needs)
-    return setup_cell(read_lecture(book.root / "lectures/one.md"), None).source
+    return setup_cell(read_lecture(book.root / "lectures/one.md"), None, "").source
 
 
 @pytest.mark.parametrize("before", ["", "sys.path.insert(0, '../old'); import jaxprimer"])
@@ -122,3 +122,9 @@ def test_only_a_missing_library_is_installed_and_jax_is_held(book, tmp_path):
     library, *held = " ".join(asked).split()
     assert library == "absent>=2"
     assert {f"{name}=={version(name)}" for name in ("jax", "jaxlib", "numpy")} <= set(held)
+
+
+def test_an_old_version_that_is_still_imported_asks_for_a_restart(book, tmp_path):
+    old = "import numpy; numpy.__version__ = '1.26.4'"
+    *_, error, cure = run_alone([old, set_up(book, "import numpy")], tmp_path, ok=False)
+    assert "found numpy 1.26.4" in error and "restart the kernel" in cure

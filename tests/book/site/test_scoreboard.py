@@ -6,8 +6,8 @@ import pytest
 from made_up import MACHINE, comparison, measurement
 from tiny_book import cell, shown
 
-from jaxprimer.book.site.machines import differences
 from jaxprimer.book.site.scoreboard import disagree
+from jaxprimer.book.site.side_by_side import differences
 from jaxprimer.lab.schema import to_json
 
 GPU = replace(MACHINE, backend="gpu", devices=("Test card",))

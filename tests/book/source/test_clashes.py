@@ -5,7 +5,7 @@ from tiny_book import cell
 
 from jaxprimer.book.notebook.code_cells import exported_code
 from jaxprimer.book.source import definitions
-from jaxprimer.book.source.mentions import renamed
+from jaxprimer.book.source.global_names import renamed
 from jaxprimer.book.source.parsing import read_lecture
 from jaxprimer.errors import BookError
 

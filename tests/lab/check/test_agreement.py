@@ -14,7 +14,7 @@ from scipy import sparse
 
 from jaxprimer import compare, sweep
 from jaxprimer.lab.check.agreement import check_agreement
-from jaxprimer.lab.check.duels import duels
+from jaxprimer.lab.check.rivals import duels
 from jaxprimer.lab.check.snapshots import snapshot
 
 seeded = settings(derandomize=True, deadline=None, database=None)

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from made_up import MACHINE, comparison, measurement, swept
 from markdown_it import MarkdownIt
 
-from jaxprimer.lab.check.duels import duels
 from jaxprimer.lab.check.placement import on_accelerator
 from jaxprimer.lab.check.ratios import ratio
+from jaxprimer.lab.check.rivals import duels
 from jaxprimer.lab.check.verdicts import memory
 from jaxprimer.lab.show.views import view
 from jaxprimer.lab.words import format_bytes, format_time

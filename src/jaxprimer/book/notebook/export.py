@@ -31,7 +31,7 @@ METADATA = {
 def export(converter: Converter, book: Book, student: bool = False) -> NotebookNode:
     lecture, links = converter.lecture, book.links
     code = exported_code(lecture)
-    preamble = [setup_cell(lecture, book.hardware.commit)]
+    preamble = [setup_cell(lecture, book.hardware.commit, book.files[lecture.name])]
     if lecture.code("takeaway"):
         preamble.insert(0, new_markdown_cell(pointer_markdown(lecture, links)))
     for other in lecture.reused:

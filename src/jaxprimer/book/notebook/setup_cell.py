@@ -2,6 +2,7 @@
 
 import base64
 import inspect
+import json
 import zlib
 from collections.abc import Callable
 from pathlib import Path
@@ -11,38 +12,33 @@ from nbformat import NotebookNode
 from packaging.requirements import Requirement
 
 import jaxprimer
-from jaxprimer.book.notebook import bootstrap
+from jaxprimer.book.notebook import setup_functions
 from jaxprimer.book.notebook.code_cells import collapsed
 from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.book.source.libraries import libraries
-from jaxprimer.run.digests import SETUP_TITLE, files_digest
+from jaxprimer.run.digests import SETUP_TITLE
 from jaxprimer.run.disk import visible
 
 
-def setup_cell(lecture: Lecture, commit: str | None) -> NotebookNode:
+def setup_cell(lecture: Lecture, commit: str | None, files: str) -> NotebookNode:
     needed = libraries(lecture)
-    heading = f"{SETUP_TITLE}\n# Lecture: {lecture.name}\n"
-    parts = [call(bootstrap._supply, commit or "", package_files("__init__.py", "lab/**/*.py"))]
+    heading = f"{SETUP_TITLE}\n# Lecture: {lecture.name}\n# Files: {files}\n"
+    parts = [
+        call(setup_functions._supply, commit or "", package_files("__init__.py", "lab/**/*.py"))
+    ]
     if needed:
         heading += f"# Libraries: {' '.join(Requirement(text).name for text in needed)}\n"
-        parts.insert(0, call(bootstrap._install, needed))
+        parts.insert(0, call(setup_functions._install, needed))
     if lecture.files:
-        heading += f"# Files: {files_digest(lecture.files)}\n"
         packed = {n: base64.b64encode(zlib.compress(b)).decode() for n, b in lecture.files.items()}
-        parts.append(call(bootstrap._unpack, packed))
+        parts.append(call(setup_functions._unpack, packed))
     return collapsed(heading + "\n\n\n".join(parts))
 
 
 def call(function: Callable[..., None], *arguments: Any) -> str:
-    """Code that defines a function and calls it."""
-    listed = ", ".join(map(_literal, arguments))
+    """Code that defines a function and calls it, with text in lists and dicts."""
+    listed = ", ".join(json.dumps(value, indent=4, ensure_ascii=False) for value in arguments)
     return f"{inspect.getsource(function)}\n\n{function.__name__}({listed})"
-
-
-def _literal(value: Any) -> str:
-    if not isinstance(value, dict):
-        return repr(value)
-    return "{\n" + "".join(f"    {key!r}: {item!r},\n" for key, item in value.items()) + "}"
 
 
 def package_files(*patterns: str) -> dict[str, str]:

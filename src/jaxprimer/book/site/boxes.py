@@ -6,7 +6,7 @@ from typing import Any
 from docutils import nodes
 from myst_nb.core.render import MimeData, NbElementRenderer
 
-from jaxprimer.book.site.machines import differences
+from jaxprimer.book.site.side_by_side import differences
 from jaxprimer.lab.records import Hardware
 from jaxprimer.lab.schema import HARDWARE_MIME_TYPE, MIME_TYPE, from_json, validated
 from jaxprimer.lab.show.text import Row, View

@@ -1,6 +1,7 @@
 """Citations by author and year, and their one bibliography, through sphinxcontrib-bibtex."""
 
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 from docutils import nodes
@@ -13,9 +14,7 @@ from sphinxcontrib.bibtex.style.referencing.author_year import AuthorYearReferen
 
 from jaxprimer.book.source.settings import BIBLIOGRAPHY
 
-
-def _round_brackets() -> BracketStyle:
-    return BracketStyle(left="(", right=")", sep="; ")
+_round_brackets = partial(BracketStyle, left="(", right=")", sep="; ")
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """Complete the site with the files that are not pages."""
 
 import json
+import os
 from pathlib import Path
 
 import nbformat
@@ -8,7 +9,7 @@ from sphinx.application import Sphinx
 from sphinx.util import logging
 
 from jaxprimer.book.model import Book
-from jaxprimer.book.notebook import whole_book
+from jaxprimer.book.notebook import recording_notebook
 from jaxprimer.book.notebook.cross_references import References
 from jaxprimer.book.notebook.export import export
 from jaxprimer.book.notebook.markdown import Converter
@@ -37,6 +38,12 @@ def write(app: Sphinx, error: Exception | None) -> None:
     if book.only:
         _save(site / PARTIAL, f"{book.partial_notice}\n")
     copy_mathjax(site / "_static" / "mathjax")
+    # A file that the site was made from, and that Git did not list, keeps it from being published.
+    used = [*app.env.images, *app.env.dlfiles, *map(app.env.doc2path, book.settings.pages)]
+    used += [name for run in book.runs.values() for name in run.outside]
+    for path in (Path(os.path.normpath(app.srcdir / name)) for name in used):
+        if path.is_file() and path.is_relative_to(app.srcdir):
+            book.sources["blobs"].setdefault(path.relative_to(app.srcdir).as_posix(), "untracked")
     write_json(site / SOURCES, book.sources)
 
 
@@ -52,7 +59,7 @@ def _write_notebooks(app: Sphinx, book: Book, site: Path) -> None:
             logging.getLogger(__name__).warning(str(problem))
         for target in references.unknown:
             note(f"{lecture.label}: this partial build cannot check the link to {target}.")
-    _write(whole_book.export(site / "notebooks", book.links), site, whole_book.PATH)
+    _write(recording_notebook.export(site / "notebooks", book.links), site, recording_notebook.PATH)
 
 
 def _write(notebook: nbformat.NotebookNode, site: Path, name: str) -> None:

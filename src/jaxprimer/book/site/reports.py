@@ -11,9 +11,9 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 
 from jaxprimer.book.model import Book, Box
-from jaxprimer.book.site import machines
+from jaxprimer.book.site import side_by_side
 from jaxprimer.book.site.boxes import timing_bars, timing_box
-from jaxprimer.book.site.machines import differences
+from jaxprimer.book.site.side_by_side import differences
 from jaxprimer.lab.check.placement import on_accelerator
 from jaxprimer.lab.records import Record, Sweep
 from jaxprimer.lab.show.plots import sweep_png
@@ -89,9 +89,9 @@ class Timings(BookDirective):
                 run = recording.file_name, machine.label, about
                 by_name[entry.name][numbers.setdefault(run, len(numbers) + 1)] = entry.record
 
-        rows = [(machines.machine_name(0), book.hardware.label, book.hardware.stamp)]
+        rows = [(side_by_side.machine_name(0), book.hardware.label, book.hardware.stamp)]
         rows += [
-            (machines.machine_name(n), label, about) for (_, label, about), n in numbers.items()
+            (side_by_side.machine_name(n), label, about) for (_, label, about), n in numbers.items()
         ]
         key = table(("Key", "Hardware", "Versions and date"), rows)
         sections = {"": _section("Machines", key, *self._overview(by_name))}
@@ -100,7 +100,7 @@ class Timings(BookDirective):
                 sections[box.page] = _section(book.lectures[box.page].title)
             sections[box.page] += [
                 paragraph(self.box_link(box), kind="timing-link"),
-                timing_bars(groups=machines.bar_groups(by_name[name])),
+                timing_bars(groups=side_by_side.bar_groups(by_name[name])),
                 paragraph(view(box.entry.record).verdict, kind="timing-summary"),
             ]
         return list(sections.values())
@@ -109,7 +109,7 @@ class Timings(BookDirective):
         ratios: dict[int, list[tuple[str, float]]] = {}
         for name, records in by_name.items():
             for machine, record in records.items():
-                if machine and (ratio := machines.speed_ratio(records[0], record)):
+                if machine and (ratio := side_by_side.speed_ratio(records[0], record)):
                     lecture = self.book.boxes[name].entry.lecture
                     ratios.setdefault(machine, []).append((lecture, ratio))
         if not ratios:
@@ -119,7 +119,7 @@ class Timings(BookDirective):
             "Each dot is one timing box: the speed of the fastest version in a recording, "
             "relative to the fastest in this build."
         )
-        return [self.image(machines.ratios_png(ratios, lectures), caption), paragraph(caption)]
+        return [self.image(side_by_side.ratios_png(ratios, lectures), caption), paragraph(caption)]
 
 
 def gpu_status(book: Book) -> str:

@@ -7,10 +7,10 @@ from docutils import nodes
 
 from jaxprimer.book.model import Box
 from jaxprimer.book.site import scoreboard_chart
-from jaxprimer.book.site.machines import differences
 from jaxprimer.book.site.reports import BookDirective, paragraph, table
-from jaxprimer.lab.check.duels import OURS, duel, duels
+from jaxprimer.book.site.side_by_side import differences
 from jaxprimer.lab.check.placement import on_accelerator, ran_on
+from jaxprimer.lab.check.rivals import OURS, duel, duels
 from jaxprimer.lab.records import Comparison
 from jaxprimer.lab.show.views import median_and_iqr, view
 from jaxprimer.lab.words import format_time

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from html import escape
 
-from jaxprimer.lab.check.duels import Duel, duels
+from jaxprimer.lab.check.rivals import Duel, duels
 from jaxprimer.lab.records import Comparison
 from jaxprimer.lab.show.views import median_and_iqr, view
 

@@ -7,8 +7,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+from jaxprimer.book.source.global_names import renamed
 from jaxprimer.book.source.lecture import Lecture
-from jaxprimer.book.source.mentions import renamed
 from jaxprimer.errors import BookError
 
 

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from nbformat import NotebookNode
 
 from jaxprimer.book.source import header
-from jaxprimer.book.source.mentions import Mention, mentions
+from jaxprimer.book.source.global_names import Mention, mentions
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,8 @@ def libraries(lecture: Lecture) -> list[str]:
     names = [name for module in modules - {"jaxprimer"} for name in _providers().get(module, [])]
     names += TIMER if "jaxprimer" in modules else []
     # One installed from a folder or an address may share its name with a stranger's on PyPI.
-    public = [name for name in names if canonicalize_name(name) in _ours() or not _is_local(name)]
+    local = {name for name in names if metadata.distribution(name).read_text("direct_url.json")}
+    public = [name for name in names if name not in local or canonicalize_name(name) in _ours()]
     return with_versions([*public, *lecture.requires])
 
 
@@ -45,10 +46,6 @@ def with_versions(texts: Iterable[str]) -> list[str]:
 def _ours() -> dict[str, str]:
     listed = map(Requirement, metadata.requires("jaxprimer") or [])
     return {canonicalize_name(r.name): str(r) for r in listed if not r.marker}
-
-
-def _is_local(name: str) -> bool:
-    return metadata.distribution(name).read_text("direct_url.json") is not None
 
 
 def _imports(source: str) -> Iterator[str]:

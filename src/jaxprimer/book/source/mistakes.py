@@ -1,6 +1,5 @@
 """Find an author's mistakes before minutes of execution, and point out the harmless ones."""
 
-import os
 import re
 from pathlib import Path
 
@@ -50,10 +49,6 @@ def check_run(lecture: Lecture, run: Run) -> None:
         described = cell.metadata.get("mystnb", {}).get("image", {}).get("alt")
         if not described and any(kind.startswith("image/") for kind in kinds):
             note(f"{lecture.place(index)}: this figure has no alt text (`mystnb: image: alt:`).")
-    words = {word for cell in lecture.code().values() for word in re.findall(r"\w+", cell.source)}
-    for path in filter(os.path.isfile, sorted(run.outside)):
-        if words.issuperset(re.findall(r"\w+", Path(path).stem)):  # not a library's own file
-            note(f"{lecture.label}:1: a reader will not have {path}. Declare it under `files`.")
 
 
 def check_unlisted(settings: Settings) -> None:

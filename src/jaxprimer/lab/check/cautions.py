@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from jaxprimer.lab.check.duels import start_up_hidden
 from jaxprimer.lab.check.ratios import CONFIDENCE, outcome, unsteady
+from jaxprimer.lab.check.rivals import start_up_hidden
 from jaxprimer.lab.check.verdicts import is_race, span
 from jaxprimer.lab.records import Comparison, Hardware, Measurement, Sweep
 from jaxprimer.lab.words import format_number, listed, named, plural

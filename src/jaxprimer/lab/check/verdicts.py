@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from jaxprimer.lab.check.duels import OURS, calls_to_repay, duel, duels, when
 from jaxprimer.lab.check.ratios import Standing, outcome, ratio
+from jaxprimer.lab.check.rivals import OURS, calls_to_repay, duel, duels, when
 from jaxprimer.lab.records import Comparison, Measurement, Sweep
 from jaxprimer.lab.words import (
     format_bytes,

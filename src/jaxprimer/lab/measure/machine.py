@@ -73,9 +73,8 @@ def _versions() -> dict[str, str]:
 @functools.cache
 def _cpu_name() -> str:
     name = None
-    with suppress(OSError):
-        found = re.search(r"model name\s*:(.+)", Path("/proc/cpuinfo").read_text())
-        name = found[1] if found else None
+    with suppress(OSError, IndexError):
+        name = re.findall(r"model name\s*:(.+)", Path("/proc/cpuinfo").read_text())[0]
     if not name and platform.system() == "Darwin":
         name = output_of("sysctl", "-n", "machdep.cpu.brand_string")
     name = name or platform.processor() or platform.machine() or "unknown"

@@ -25,9 +25,9 @@ def view(result: Record | Hardware) -> View:
     return _memory(result)
 
 
-def _view(record: Record, header: tuple[str, ...], rows: list[Row], **remarks: Any) -> View:
+def _view(record: Record, header: tuple[str, ...], rows: list[Row], *remarks: Any) -> View:
     title = record.title or record.name or "Measurement"
-    return View(title, ran_on(record), header, tuple(rows), **remarks)
+    return View(title, ran_on(record), header, tuple(rows), *remarks)
 
 
 def median_and_iqr(m: Measurement) -> tuple[str, str]:
@@ -42,27 +42,21 @@ def _row(label: str, m: Measurement, longest: float) -> Row:
     return Row(label, (*times, str(len(m.samples)), format_time(m.first_call)), m.median / longest)
 
 
+def _timed(
+    record: Measurement | Comparison | Sweep, header: tuple[str, ...], rows: list[Row], verdict: str
+) -> View:
+    return _view(record, header, rows, verdict, cautions.warnings(record), cautions.footer(record))
+
+
 def _measurement(m: Measurement) -> View:
-    return _view(
-        m,
-        ("Timed", *TIME_COLUMNS),
-        [_row("Warm call", m, max(m.median, m.first_call))],
-        verdict=verdicts.first_call(m),
-        warnings=cautions.warnings(m),
-        footer=cautions.footer(m),
-    )
+    row = _row("Warm call", m, max(m.median, m.first_call))
+    return _timed(m, ("Timed", *TIME_COLUMNS), [row], verdicts.first_call(m))
 
 
 def _comparison(c: Comparison) -> View:
     longest = max(m.median for m in c.measurements.values())
-    return _view(
-        c,
-        ("Version", *TIME_COLUMNS),
-        [_row(label, m, longest) for label, m in c.measurements.items()],
-        verdict=verdicts.ranking(c),
-        warnings=cautions.warnings(c),
-        footer=cautions.footer(c),
-    )
+    rows = [_row(label, m, longest) for label, m in c.measurements.items()]
+    return _timed(c, ("Version", *TIME_COLUMNS), rows, verdicts.ranking(c))
 
 
 def _sweep(sweep: Sweep) -> View:
@@ -72,14 +66,8 @@ def _sweep(sweep: Sweep) -> View:
         times = [median_and_iqr(m)[0] for m in c.measurements.values()]
         winner = [verdicts.row_winner(c)] if verdicts.is_race(c) else []
         rows.append(Row(f"{size:,}", (*times, *winner)))
-    return _view(
-        sweep,
-        (sweep.xlabel, *first.measurements, *[WINNER] * verdicts.is_race(first)),
-        rows,
-        verdict=verdicts.lead(sweep),
-        warnings=cautions.warnings(sweep),
-        footer=cautions.footer(sweep),
-    )
+    header = (sweep.xlabel, *first.measurements, *[WINNER] * verdicts.is_race(first))
+    return _timed(sweep, header, rows, verdicts.lead(sweep))
 
 
 def _memory(use: MemoryUse) -> View:
@@ -87,17 +75,12 @@ def _memory(use: MemoryUse) -> View:
     columns = {heading: column for heading, column in columns.items() if column}
     totals = {label: sum(c[label] for c in columns.values()) for label in use.host}
     largest = max(1e6, *totals.values())
-    return _view(
-        use,
-        ("Version", *columns),
-        [
-            Row(label, tuple(format_bytes(c[label]) for c in columns.values()), total / largest)
-            for label, total in totals.items()
-        ],
-        verdict=verdicts.memory(totals),
-        warnings=use.warnings,
-        footer=f"Peak growth during one warm call, result included. {use.hardware.stamp}.",
-    )
+    rows = [
+        Row(label, tuple(format_bytes(c[label]) for c in columns.values()), total / largest)
+        for label, total in totals.items()
+    ]
+    footer = f"Peak growth during one warm call, result included. {use.hardware.stamp}."
+    return _view(use, ("Version", *columns), rows, verdicts.memory(totals), use.warnings, footer)
 
 
 def _hardware(machine: Hardware) -> View:

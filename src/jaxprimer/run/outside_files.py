@@ -6,6 +6,7 @@ import os
 import re
 import sys
 import sysconfig
+import zoneinfo
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from jaxprimer.run.digests import digest, statements
 WATCHER = Path(__file__).with_name("watcher.py")
 # These describe the machine and its packages, which the cache's fingerprint covers.
 _LIBRARIES = [*map(sysconfig.get_path, ("stdlib", "purelib", "platlib")), WATCHER.parents[1]]
+_LIBRARIES += zoneinfo.TZPATH
 _IGNORED = (sys.executable, *(f"{path}{os.sep}" for path in ("/proc", "/sys", "/dev", *_LIBRARIES)))
 
 
@@ -23,7 +25,7 @@ def state(name: str) -> str:
         if name.startswith("$"):
             return digest(os.environ.get(name[1:]))
         if os.path.isdir(name):
-            return digest(sorted(set(os.listdir(name)) - {"__pycache__"}))
+            return digest(sorted(n for n in os.listdir(name) if n[0] != "." and n != "__pycache__"))
         found = os.stat(name)
     except (OSError, ValueError):
         return ""
@@ -37,7 +39,7 @@ def opened(log: Path) -> dict[str, str]:
     states = {}
     for path, writes, when in entries:
         path = re.sub(r"__pycache__.([^.]+)\.[^/\\]+\.pyc$", r"\1.py", path)
-        if not writes and not path.startswith(_IGNORED):
+        if not writes and not (path + os.sep).startswith(_IGNORED):
             edited = os.path.isfile(path) and os.stat(path).st_ctime_ns > when
             states[path] = "edited meanwhile" if edited and path not in written else state(path)
     return states
@@ -48,7 +50,7 @@ def named(sources: Iterable[str]) -> dict[str, str]:
     nodes = (node for source in sources for s in statements(source) for node in ast.walk(s))
     texts = {n.value for n in nodes if isinstance(n, ast.Constant) and isinstance(n.value, str)}
     variables = texts & set(os.environ) - {"_"}
-    texts |= {os.environ[name] for name in variables} | set(" ".join(texts).split())
+    texts |= {os.environ[name] for name in variables}
     roots = {os.path.expanduser(text) for text in texts if text[:2] == "~/" or os.path.isabs(text)}
     paths = roots | {
         os.path.join(folder, text.lstrip("/\\"))
@@ -57,3 +59,14 @@ def named(sources: Iterable[str]) -> dict[str, str]:
     }
     files = (path for path in paths if os.path.isfile(path) and not path.startswith(_IGNORED))
     return {name: state(name) for name in [*files, *(f"${name}" for name in variables)]}
+
+
+def borrowed(used: Iterable[str], code: str) -> list[Path]:
+    """The author's own modules and data among what was used, as against a library's files."""
+    words = set(re.findall(r"\w+", code))
+    return [
+        path
+        for path in map(Path, sorted(filter(os.path.isfile, used)))
+        if path.suffix == ".py" or words.issuperset(re.findall(r"\w+", path.stem))
+        if not any(any(folder.glob("*.dist-info")) for folder in path.parents)
+    ]

@@ -11,10 +11,11 @@ from nbformat.v4 import new_notebook
 from jaxprimer.book.execute import outputs
 from jaxprimer.book.source.lecture import Lecture
 from jaxprimer.errors import BookError
-from jaxprimer.run import cache, outside
+from jaxprimer.run import cache
 from jaxprimer.run.devices import Target
 from jaxprimer.run.disk import write_json
 from jaxprimer.run.kernel import CellError, execute, folder_with
+from jaxprimer.run.outside_files import WATCHER, named, opened
 
 
 def run_lecture(
@@ -33,14 +34,11 @@ def run_lecture(
     try:
         with folder_with({"opened": b""}) as folder:
             environment = target.environment | {"JAXPRIMER_OPENED": str(folder / "opened")}
-            execute(notebook, environment, log, place, timeout, lecture.files, str(outside.WATCHER))
-            used = outside.named(c.source for c in notebook.cells) | outside.opened(
-                folder / "opened"
-            )
+            execute(notebook, environment, log, place, timeout, lecture.files, str(WATCHER))
+            used = named(cell.source for cell in notebook.cells) | opened(folder / "opened")
     except CellError as error:
-        raise BookError(
-            str(error).replace("\nFull log", f"{_advice(lecture, error)}\nFull log")
-        ) from None
+        message = str(error).replace("\nFull log", f"{_advice(lecture, error)}\nFull log")
+        raise BookError(message) from None
     kept = []
     for position, cell in enumerate(notebook.cells):
         tidied = outputs.tidy(cell.outputs)

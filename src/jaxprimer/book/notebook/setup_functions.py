@@ -14,8 +14,11 @@ def _install(libraries: list[str]) -> None:
         found = next(iter(importlib.metadata.distributions(name=wanted.name)), None)
         if not found:
             missing.append(str(wanted))
-        elif not wanted.specifier.contains(found.version, prereleases=True):
-            wrong[f'"{wanted}"'] = f"{wanted.name} {found.version}"
+            continue
+        # An upgrade does not reach a library that is already imported.
+        version = getattr(sys.modules.get(wanted.name), "__version__", found.version)
+        if not wanted.specifier.contains(version, prereleases=True):
+            wrong[f'"{wanted}"'] = f"{wanted.name} {version}"
     if wrong:
         raise RuntimeError(
             f"This notebook needs {', '.join(wrong)}, but found {', '.join(wrong.values())}.\n"

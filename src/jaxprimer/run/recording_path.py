@@ -4,7 +4,7 @@ import itertools
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -14,7 +14,7 @@ from jaxprimer.lab.records import Hardware
 from jaxprimer.run.cache import conditions
 from jaxprimer.run.devices import Target
 from jaxprimer.run.disk import enclosing_book, visible
-from jaxprimer.run.recording_file import FOLDER, Entry, Recording, main_machine, read_recording
+from jaxprimer.run.recording_file import FOLDER, Entry, Recording, read_recording
 
 
 def identity(target: Target) -> str:
@@ -34,8 +34,8 @@ def to_continue(target: Target, output: Path | None, anew: bool) -> tuple[Path, 
     refuse_to_replace(saved.entries, target.hardware, output)
     if saved.entries and not anew:
         raise BookError(
-            f"{output} was begun with other versions or settings, and a recording does not mix "
-            "them. Name another file, or replace it all with --fresh."
+            f"{output} was not begun with these versions and settings, and a file does not mix "
+            "them. Name another file, or replace it all with --fresh and no --only."
         )
     return output, Recording("", (), identity(target))
 
@@ -54,25 +54,24 @@ def path_to_resume(target: Target, folder: Path | None = None) -> Path:
 
 
 def unused_path(machine: Hardware, folder: Path | None = None) -> Path:
-    stem = re.sub(r"[^a-z0-9]+", "-", f"{_kind(machine)} {machine.date}".lower())
+    kind = machine.cpu if machine.backend == "cpu" else machine.devices[0]
+    stem = re.sub(r"[^a-z0-9]+", "-", f"{machine.backend} {kind} {machine.date}".lower())
     names = (f"{stem}{f'-{n}' if n > 1 else ''}.json" for n in itertools.count(1))
     return next(p for name in names if not (p := (folder or _usual_folder()) / name).exists())
-
-
-def _kind(machine: Hardware) -> str:
-    return f"{machine.backend} {machine.cpu if machine.backend == 'cpu' else machine.devices[0]}"
 
 
 def existing(path: Path) -> Recording:
     return read_recording(path) if path.exists() and path.stat().st_size else Recording("", ())
 
 
-def refuse_to_replace(entries: Sequence[Entry], machine: Hardware, path: Path) -> None:
-    if entries and _kind(theirs := main_machine(entries)) != _kind(machine):
-        raise BookError(
-            f"{path} holds records from {theirs.label}, which this would replace with those from "
-            f"{machine.label}. Name another file."
-        )
+def refuse_to_replace(entries: Iterable[Entry], machine: Hardware, path: Path) -> None:
+    ours = machine.label, replace(machine, backend="cpu").label  # a lecture may keep to the CPU
+    for theirs in (entry.record.hardware.label for entry in entries):
+        if theirs not in ours:
+            raise BookError(
+                f"{path} holds records from {theirs}, which this would replace with those from "
+                f"{machine.label}. Name another file."
+            )
 
 
 def check_writable(output: Path | None) -> None:

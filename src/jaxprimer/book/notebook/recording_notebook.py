@@ -16,7 +16,7 @@ from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell
 from sphinx.util.docutils import SphinxDirective
 
-from jaxprimer.book.notebook import bootstrap
+from jaxprimer.book.notebook import setup_functions
 from jaxprimer.book.notebook.code_cells import collapsed
 from jaxprimer.book.notebook.export import notebook_of
 from jaxprimer.book.notebook.setup_cell import call, package_files
@@ -69,7 +69,10 @@ def export(notebooks: Path, links: Links) -> NotebookNode:
     if links.repository:
         issue = f"[a new issue](https://github.com/{links.repository}/issues/new)"
     needed = with_versions([*TIMER, "filelock", "nbclient", "pydantic"])
-    install, supply = call(bootstrap._install, needed), inspect.getsource(bootstrap._supply)
+    install, supply = (
+        call(setup_functions._install, needed),
+        inspect.getsource(setup_functions._supply),
+    )
     cells = [
         new_markdown_cell(OPENING),
         collapsed(UNPACK.format(install=install, supply=supply, packed=_packed(notebooks))),

@@ -182,3 +182,13 @@ def test_the_fingerprint_covers_hardware_packages_and_timing_code(monkeypatch, t
         (tmp_path / "measure/timer.py").write_text(source)
         seen.append(fingerprint())
     assert len(set(seen)) == len(seen)
+
+
+def test_only_what_the_code_names_and_its_imports_count_as_the_authors(tmp_path):
+    names = ["mine/__init__.py", "mine/core.py", "prices.csv", "font.ttf", "site/lib/prices.py"]
+    for name in [*names, "site/lib-1.dist-info/RECORD"]:
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).touch()
+    used = [str(tmp_path / name) for name in names]
+    assert outside_files.borrowed(used, "read('prices.csv')") == [tmp_path / "prices.csv"]
+    assert outside_files.borrowed(used, "import mine") == [tmp_path / name for name in names[:2]]

@@ -64,9 +64,9 @@ def named(sources: Iterable[str]) -> dict[str, str]:
 def borrowed(used: Iterable[str], code: str) -> list[Path]:
     """The author's own modules and data among what was used, as against a library's files."""
     words = set(re.findall(r"\w+", code))
-    return [
-        path
-        for path in map(Path, sorted(filter(os.path.isfile, used)))
-        if path.suffix == ".py" or words.issuperset(re.findall(r"\w+", path.stem))
-        if not any(any(folder.glob("*.dist-info")) for folder in path.parents)
-    ]
+    paths = map(Path, sorted(filter(os.path.isfile, used)))
+    own = [p for p in paths if not any(any(folder.glob("*.dist-info")) for folder in p.parents)]
+    names = ((p, p.parent.name if p.stem == "__init__" else p.stem) for p in own)
+    spelt = {path for path, name in names if words.issuperset(re.findall(r"\w+", name))}
+    imports = any(path.suffix == ".py" for path in spelt)  # such a module may import others
+    return [path for path in own if path in spelt or (imports and path.suffix == ".py")]

@@ -44,7 +44,7 @@ def sections(disk):
 
 @pytest.fixture(scope="module")
 def failures():
-    command = [sys.executable, ROOT / "tests/tracebacks.py", *SEARCHES["failing"]]
+    command = [sys.executable, ROOT / "tests/helpers/tracebacks.py", *SEARCHES["failing"]]
     return json.loads(subprocess.check_output(command))
 
 

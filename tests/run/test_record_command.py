@@ -295,12 +295,14 @@ def test_a_notebook_that_was_not_run_straight_through_is_refused(command, change
 def test_unusable_notebooks_are_refused(command):
     good = notebook("good.ipynb", "one", made("a"))
     Path("other.json").write_text("{}")
+    Path("untyped.ipynb").write_text(good.read_text().replace('"cell_type": "code", ', ""))
     for arguments, cause in [
         ([notebook("bare.ipynb", "one", "x = 1")], "hold no timings"),
         ([good, "--device", "gpu"], "these ran on CPU"),
         ([good, notebook("twin.ipynb", "one", made("a"))], "both hold 'a'"),
         ([good, "--only", "two"], "none of these is its notebook"),
         (["other.json"], "other.json cannot be used: it is not a Jupyter notebook"),
+        (["untyped.ipynb"], "untyped.ipynb cannot be used: it is not a Jupyter notebook"),
         ([good, "absent.ipynb"], "absent.ipynb cannot be used: it cannot be read"),
     ]:
         assert cause in command(*arguments, status=1)

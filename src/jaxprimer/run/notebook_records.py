@@ -80,12 +80,13 @@ def _fault(cell: NotebookNode, previous: int | None) -> str | None:
 def read_exported(path: Path) -> Exported:
     try:
         notebook = nbformat.v4.to_notebook_json({"metadata": {}, **read_json(path)})
-        sources = [cell.source for cell in notebook.cells]
+        # A cell that lacks either of these raises AttributeError.
+        sources = [(cell.cell_type, cell.source) for cell in notebook.cells]
     except ValueError as error:
         raise BookError(f"{path} cannot be used: {error}.") from None
     except (AttributeError, TypeError):
         raise BookError(f"{path} cannot be used: it is not a Jupyter notebook.") from None
-    setup = next((source for source in sources if source.startswith(digests.SETUP_TITLE)), "")
+    setup = next((source for _, source in sources if source.startswith(digests.SETUP_TITLE)), "")
     if not (lecture := digests.setup_field(setup, "Lecture")):
         raise BookError(f"{path} has no set-up cell, so it is not one of the book's notebooks.")
     files = digests.setup_field(setup, "Files") or digests.files_digest({})

@@ -11,7 +11,7 @@ from tiny_book import cell
 
 from jaxprimer.book.notebook.setup_cell import setup_cell
 from jaxprimer.book.source.parsing import read_lecture
-from jaxprimer.run.digests import setup_field
+from jaxprimer.run.digests import KEPT_YOURS, setup_field
 
 # Takes the installed package out of reach, as on Colab.
 HIDE = (
@@ -65,6 +65,7 @@ def test_a_notebook_brings_its_files_and_overwrites_none(built, tmp_path):
     (tmp_path / "model.py").write_text("RATE = 1\n")
     warning, total = run_alone(code(built.notebook("students/prices-student")), tmp_path)
     assert warning.startswith("Keeping your own model.py") and total == "total 4.0"
+    assert KEPT_YOURS in warning  # by which `record` refuses such a run
 
 
 @pytest.mark.parametrize(

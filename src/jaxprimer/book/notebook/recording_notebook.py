@@ -85,7 +85,7 @@ def export(notebooks: Path, links: Links) -> NotebookNode:
 
 def _packed(notebooks: Path) -> str:
     """The package without `book`, and the exported notebooks without their prose and pictures."""
-    files = package_files("*.py", "lab/**/*.py", "run/**/*.py")
+    files = dict(package_files("*.py", "lab/**/*.py", "run/**/*.py"))
     for path in sorted(notebooks.glob("*.ipynb")):
         notebook = read_json(path)
         for cell in notebook["cells"]:

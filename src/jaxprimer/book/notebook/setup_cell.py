@@ -1,6 +1,7 @@
 """The set-up cell, which gives a notebook what the reader's machine lacks."""
 
 import base64
+import functools
 import inspect
 import json
 import zlib
@@ -41,6 +42,7 @@ def call(function: Callable[..., None], *arguments: Any) -> str:
     return f"{inspect.getsource(function)}\n\n{function.__name__}({listed})"
 
 
+@functools.cache
 def package_files(*patterns: str) -> dict[str, str]:
     package = Path(jaxprimer.__file__).parent
     paths = (path for pattern in patterns for path in visible(package, pattern))
